@@ -1,0 +1,127 @@
+"""One pass over the targets: kernel sums, left-out terms, local fits and their squared errors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from .blocks import Blocks
+from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect
+from .compiling import compiled, inlined
+from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
+from .plans import Plan
+from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
+from .sums import kernel_sums
+from .weights import Rule, local_weights
+
+CHUNK = 512  # targets at a time, so that their sums stay in the fastest cache
+
+
+class Workspace(NamedTuple):
+    """The memory that one pass needs. Passes that run at once each need their own."""
+
+    boxes: Floats
+    solver: Floats
+    sums: Floats
+    coefficients: Floats
+    weights: Floats
+    own: Integers
+
+
+def workspace(sources: int) -> Workspace:
+    """Allocate memory for passes over this many sources."""
+    return Workspace(
+        np.empty(SCRATCH_SIZE),
+        np.empty(SOLVER_SCRATCH_SIZE),
+        np.empty((3 * MAX_DEGREE + 4, CHUNK + STRIDE + WIDTH)),
+        np.empty((REDO + 1, CHUNK + WIDTH)),
+        np.empty((2, sources + WIDTH)),
+        np.empty(1, np.int64),
+    )
+
+
+@inlined
+def _remove_left_out(
+    plan: Plan, blocks: Blocks, removed: Floats, observed: Floats, start: int, stop: int, sums: Floats
+) -> None:
+    for at in range(0, stop - start, WIDTH):
+        own = load_until(observed, start + at, stop, 0.0)
+        store(sums, (0, at), load(sums, (0, at)) - 1.0)
+        store(sums, (plan.powers, at), load(sums, (plan.powers, at)) - own)
+    for row in range(len(removed)):
+        for j in range(start, stop):
+            slot = np.uint64(blocks.slot[np.uint64(j)])
+            sums[row, np.uint64(j - start)] -= removed[row, slot]
+
+
+@inlined
+def _weighted_sum(window: Window, weights: Floats, low: int, high: int) -> float:
+    result = spread(0.0)
+    for i in range(low, high, WIDTH):
+        weight = load_until(weights, i - low, high - low, 0.0)
+        result += weight * load_until(window.weights, (1, i), high, 0.0)
+    return total(result)
+
+
+@compiled
+def fit_targets(
+    window: Window,
+    plan: Plan,
+    rule: Rule,
+    targets: Floats,
+    observed: Floats,
+    blocks: Blocks,
+    removed: Floats,
+    space: Workspace,
+    fits: Floats,
+) -> float:
+    """Fit at sorted targets, and return the sum of squared differences from `observed`.
+
+    Rows are left out as `blocks` says, and `observed` is then each target's own y. The fits are
+    stored if `fits` has room.
+    """
+    sums, coefficients, weights = space.sums, space.coefficients, space.weights
+    values, span = sums[len(sums) - 1], blocks.span
+    loss, known_target, known_sum = 0.0, np.nan, 0.0
+    low = high = 0
+    for start in range(0, len(targets), CHUNK):
+        stop = min(start + CHUNK, len(targets))
+        kernel_sums(window, plan, targets, start, stop, space.boxes, sums)
+        if span >= 0:
+            _remove_left_out(plan, blocks, removed, observed, start, stop, sums)
+        marked = solve(window, plan, targets, start, stop, 0, sums, space.solver, coefficients)
+        for at in range(0, stop - start, WIDTH):
+            value = spread(0.0)
+            for k in range(rule.degree + 1):
+                value += load(coefficients, (k, at)) * load(sums, (plan.powers + k, at))
+            store(values, at, value)
+
+        for j in range(start, stop if marked else start):
+            if coefficients[REDO, np.uint64(j - start)] == 0:
+                continue
+            first = blocks.slot[j] - span if span > 0 else 0
+            excluded = blocks.source[first : first + 2 * span + 1] if span > 0 else space.own[: span + 1]
+            # Tied targets share their weights, unless their neighbours in time differ.
+            if span > 0 or targets[j] != known_target:
+                known_target = targets[j]
+                if span == 0:
+                    excluded[0] = bisect(window.x, known_target, 0.0) - 1
+                low, high, rank = local_weights(
+                    window, plan.profile, rule, known_target, excluded, weights
+                )
+                known_sum = _weighted_sum(window, weights[0], low, high) if rank >= 0 else np.nan
+            fit = known_sum
+            for k in range(len(excluded)):
+                if low <= excluded[k] < high:
+                    y = blocks.timeline[2, first + k] if span > 0 else observed[j]
+                    fit -= weights[0, np.uint64(excluded[k] - low)] * y
+            values[j - start] = fit
+
+        squares = spread(0.0)
+        for at in range(0, stop - start, WIDTH):
+            error = load_until(observed, start + at, len(observed), 0.0) - load(values, at)
+            squares += where(first_lanes(stop - start - at), error * error, 0.0)
+        loss += total(squares)
+        for j in range(start, stop if len(fits) else start):
+            fits[np.uint64(j)] = values[np.uint64(j - start)]
+    return loss

@@ -1,0 +1,99 @@
+"""The five kernels, each scaled so that K(0) = 1."""
+
+import math
+from typing import NamedTuple
+
+from numpy.polynomial import Polynomial
+
+from .compiling import inlined
+from .lanes import Lanes, low_bits_as_exponent, magnitude, spread, where
+
+UNDERFLOW = 700.0
+_TAYLOR = tuple(1 / math.factorial(k) for k in range(14))
+# Adding this rounds to an integer, and leaves that integer plus the exponent bias in the low bits.
+_ROUNDER = 1.5 * 2**52 + 1023
+
+
+class Profile(NamedTuple):
+    """The function sign(u)^signs (1 - |u|^inner)^outer on [-1, 1].
+
+    With ``inner = 0`` it is exp(-outer u^2 / 2). The family holds every kernel, its square and
+    its derivative.
+    """
+
+    inner: int
+    outer: int
+    signs: int = 0
+
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether the support is the whole line."""
+        return self.inner == 0
+
+    def times(self, other: "Profile") -> "Profile":
+        """Multiply by another profile of the same kernel."""
+        return Profile(self.inner, self.outer + other.outer, self.signs + other.signs)
+
+    def descent(self) -> tuple["Profile", float, int]:
+        """Write -K'(u) as ``factor * u**power * profile(u)``; return profile, factor, power."""
+        if self.is_gaussian:
+            return self, 1.0, 1
+        profile = Profile(self.inner, self.outer - 1, self.inner % 2)
+        return profile, float(self.inner * self.outer), self.inner - 1
+
+    def polynomial(self, side: int) -> Polynomial:
+        """Return a compact profile on the negative (-1) or the positive (1) side."""
+        return side**self.signs * (1 - Polynomial([0, side]) ** self.inner) ** self.outer
+
+    def integral(self) -> float:
+        """Integrate an even profile over the line."""
+        if self.is_gaussian:
+            return math.sqrt(2 * math.pi / self.outer)
+        return 2 * float(self.polynomial(1).integ()(1))
+
+
+KERNELS = {
+    "gaussian": Profile(0, 1),
+    "epanechnikov": Profile(2, 1),
+    "biweight": Profile(2, 2),
+    "triangular": Profile(1, 1),
+    "uniform": Profile(2, 0),
+}
+FLAT = KERNELS["uniform"]
+
+
+@inlined
+def decay(x: Lanes, exact: bool) -> Lanes:
+    """Compute exp(-x) for x >= 0: to rounding if `exact`, else to eight digits."""
+    rounded = _ROUNDER - x * 1.4426950408889634
+    twos = rounded - _ROUNDER
+    r = twos * -0.6931471805599453 - x
+    square = r * r
+    even, odd = spread(_TAYLOR[6]), spread(_TAYLOR[7])
+    if exact:
+        even += square * (_TAYLOR[8] + square * (_TAYLOR[10] + square * _TAYLOR[12]))
+        odd += square * (_TAYLOR[9] + square * (_TAYLOR[11] + square * _TAYLOR[13]))
+    even = 1.0 + square * (_TAYLOR[2] + square * (_TAYLOR[4] + square * even))
+    odd = 1.0 + square * (_TAYLOR[3] + square * (_TAYLOR[5] + square * odd))
+    return where(x < UNDERFLOW, (even + r * odd) * low_bits_as_exponent(rounded), 0.0)
+
+
+@inlined
+def weigh(distance: Lanes, bw: float, profile: Profile, exact: bool) -> Lanes:
+    """Evaluate a profile at ``distance / bw``."""
+    u = distance * (1 / bw)
+    if profile.inner == 0:
+        return decay(u * u * (0.5 * profile.outer), exact)
+    base = 1.0 - (u * u if profile.inner == 2 else magnitude(u))
+    weight = spread(1.0)
+    if profile.outer > 0:
+        # The edge is decided on distances, where it is exact.
+        weight = base = where(magnitude(distance) < bw, base, 0.0)
+        if profile.outer > 1:
+            weight *= base
+        if profile.outer > 2:
+            weight *= base if profile.outer == 3 else base * base
+    if profile.signs > 0:
+        left = weight * (-1.0 if profile.signs == 1 else 1.0)
+        weight = where(distance > 0.0, weight, where(distance < 0.0, left, 0.0))
+    return where(magnitude(distance) <= bw, weight, 0.0)

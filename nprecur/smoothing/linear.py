@@ -1,0 +1,217 @@
+"""A fit as a linear map: the weights l_i(x) that it gives each row, and sums over them."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Integers
+from .boxes import SCRATCH_SIZE, STRIDE, Window
+from .kernels import FLAT, Profile
+from .lanes import WIDTH
+from .plans import Plan, plan_for
+from .regressor import SortedRegressor, typical
+from .solving import REDO, SOLVER_SCRATCH_SIZE, solve
+from .sums import kernel_sums
+from .weights import Rule, weight_rows
+
+_BATCH = 1 << 18  # explicit weights held at a time
+
+
+class _Term(NamedTuple):
+    """One part of the weights: ``coefficient * profile(d / bw) * (d / unit)**power``."""
+
+    profile: Profile
+    power: int
+    coefficient: Floats
+
+
+class _Rows(NamedTuple):
+    """Explicit weights of several targets, end to end."""
+
+    targets: Integers
+    defined: Flags
+    owner: Integers  # for each weight, its position in `targets`
+    sources: Integers
+    weights: Floats
+
+    def add_up(self, values: Floats) -> Floats:
+        sums = np.bincount(self.owner, values, len(self.targets))
+        return np.where(self.defined, sums, np.nan)
+
+
+class LinearFit:
+    """The weights of a local fit, or of its slope, at given points.
+
+    Most targets are served by kernel sums, in linear time. The rest get explicit weights.
+
+    Parameters
+    ----------
+    points : ndarray, optional
+        Finite points in any order. The default is the sample. Results follow their order.
+    """
+
+    def __init__(
+        self,
+        regressor: SortedRegressor,
+        kernel: Profile,
+        bw: float,
+        rule: Rule,
+        points: Floats | None = None,
+    ) -> None:
+        self.regressor, self.rule = regressor, rule
+        self._bw = regressor.scaled_bandwidth(bw)
+        self._kernel = kernel if self._bw < math.inf else FLAT
+        if points is None:
+            self._targets, self._target_of = regressor.distinct, regressor.source_of_original_row
+        else:
+            scaled = regressor.scaled_points(points)
+            self._targets, self._target_of = np.unique(scaled, return_inverse=True)
+        self._counts = regressor.count_columns
+        self._window = self._view(self._kernel, 2 * rule.degree + 1, self._counts)[0]
+        # Slopes are found per unit of the plan, and reported per unit of x.
+        self._per_x = 1 / self._window.unit / regressor.scale if rule.derivative else 1.0
+
+    def apply(self, y: Floats) -> Floats:
+        """Return the sum of l_i y_i at each point."""
+        offset = typical(y)
+        columns = self.regressor.columns(y.take(self.regressor.order) - offset)
+        terms, marked = self._terms
+        sums = self._sums_for([(t.profile, t.power) for t in terms], columns, second=True)
+        result = sum(t.coefficient * sums[t.profile][t.power] for t in terms)
+        for rows in self._explicit(np.flatnonzero(marked)):
+            result[rows.targets] = rows.add_up(rows.weights * columns[1, rows.sources])
+        return result[self._target_of] * self._per_x + (0 if self.rule.derivative else offset)
+
+    def sum_of_squares(self) -> Floats:
+        """Return the sum of l_i^2 at each point."""
+        terms, marked = self._terms
+        products = [
+            _Term(a.profile.times(b.profile), a.power + b.power, a.coefficient * b.coefficient)
+            for a in terms
+            for b in terms
+        ]
+        sums = self._sums_for([(t.profile, t.power) for t in products], self._counts)
+        result = np.maximum(sum(t.coefficient * sums[t.profile][t.power] for t in products), 0)
+        squared = sums[products[0].profile]
+        for rows in self._explicit(np.flatnonzero(marked | (squared[-1] >= 1e-10 * squared[0]))):
+            result[rows.targets] = rows.add_up(rows.weights**2 * self._counts[0, rows.sources])
+        return result[self._target_of] * self._per_x * self._per_x
+
+    def trace(self) -> float:
+        """Return the sum over the sample of each row's weight in its own fit."""
+        terms, marked = self._terms
+        own = terms[0].coefficient.copy()
+        for rows in self._explicit(np.flatnonzero(marked)):
+            is_own = rows.sources == rows.targets[rows.owner]
+            own[rows.targets] = rows.add_up(rows.weights * is_own)
+        return float((own * self._counts[0]).sum())
+
+    def local_nobs(self) -> Floats:
+        """Return the sum of K(u) / K(0) at each point, or zero where it is below rounding."""
+        mass, noise = self._sums_for([(self._kernel, 0)], self._counts)[self._kernel]
+        return np.where(mass > noise, mass, 0.0)[self._target_of]
+
+    def average_weights(self) -> Floats:
+        """Return each row's weight in the mean of the sample's fits, over those that exist."""
+        terms, marked = self._terms
+        shares = np.bincount(self._target_of).astype(float)
+        result = np.zeros(len(self.regressor.distinct))
+        for term in terms:
+            # Sources and targets trade places, which turns u into -u.
+            columns = np.array([shares, term.coefficient * shares])
+            plan, unit = self._plan(term.profile, term.power + 1)
+            window = Window(self._targets, columns, 0.0, self._bw, unit, plan.powers)
+            sums = _sum_table(window, plan, self.regressor.distinct)
+            factor = (-unit / self._window.unit) ** term.power * (-1) ** term.profile.signs
+            result += factor * sums[plan.powers + term.power, : len(result)]
+        for rows in self._explicit(np.flatnonzero(marked)):
+            shares[rows.targets[~rows.defined]] = 0
+            weights = rows.weights * shares[rows.targets][rows.owner]
+            result += np.bincount(rows.sources, weights, len(result))
+        result *= self._per_x / shares.sum() if shares.any() else np.nan
+        return result[self.regressor.source_of_original_row]
+
+    def weights(self) -> Iterator[Floats]:
+        """Yield the weights of every row, for a few of the points at a time."""
+        for rows in self._explicit(self._target_of, max(1, _BATCH // self.regressor.size)):
+            matrix = np.zeros((len(rows.targets), len(self.regressor.distinct)))
+            matrix[rows.owner, rows.sources] = rows.weights * self._per_x
+            matrix[~rows.defined] = np.nan
+            yield matrix.take(self.regressor.source_of_original_row, axis=1)
+
+    @cached_property
+    def _terms(self) -> tuple[list[_Term], Flags]:
+        """The weights in terms of kernel sums, and the targets where that form does not hold."""
+        degree, size = self.rule.degree, len(self._targets)
+        window, plan = self._view(self._kernel, 2 * degree + 1, self._counts)
+        sums = _sum_table(window, plan, self._targets)
+        solved, scratch = np.empty((REDO + 1, size + WIDTH)), np.empty(SOLVER_SCRATCH_SIZE)
+        derivative = min(self.rule.derivative, degree)
+        solve(window, plan, self._targets, 0, size, derivative, sums, scratch, solved)
+        marked = solved[REDO, :size] > 0
+        coefficients = np.where(marked, 0.0, solved[: degree + 1, :size])
+        if self.rule.derivative == derivative:
+            return [_Term(self._kernel, k, q) for k, q in enumerate(coefficients)], marked
+        if self._kernel == FLAT:
+            return [_Term(self._kernel, 0, np.zeros(size))], marked
+        profile, factor, power = self._kernel.descent()
+        change = coefficients[0] * factor * (window.unit / self._bw) ** (power + 1)
+        drift = change * self._sums_for([(profile, power)], self._counts)[profile][power]
+        level = _Term(self._kernel, 0, -drift * coefficients[0])
+        return [level, _Term(profile, power, change)], marked
+
+    def _plan(self, profile: Profile, powers: int) -> tuple[Plan, float]:
+        return plan_for(profile, powers, self._bw, self.regressor.extent, True)
+
+    def _view(
+        self, profile: Profile, powers: int, columns: Floats, second: bool = False
+    ) -> tuple[Window, Plan]:
+        plan, unit = self._plan(profile, powers)
+        x, mass = self.regressor.distinct, float(self.regressor.size)
+        return Window(x, columns, mass, self._bw, unit, powers if second else 1), plan
+
+    def _sums_for(
+        self, shapes: list[tuple[Profile, int]], columns: Floats, second: bool = False
+    ) -> dict[Profile, Floats]:
+        """Sum one column for each profile, by power, with the error bound as the last row."""
+        tables = {}
+        for profile in {profile for profile, _ in shapes}:
+            powers = 1 + max(power for other, power in shapes if other == profile)
+            window, plan = self._view(profile, powers, columns, second)
+            sums = _sum_table(window, plan, self._targets)[:, : len(self._targets)]
+            sums[powers] = sums[powers if second else -1]
+            tables[profile] = table = sums[powers:] if second else sums[: powers + 1]
+            table[:powers] *= (window.unit / self._window.unit) ** np.arange(powers)[:, None]
+        return tables
+
+    def _explicit(self, wanted: Integers, most: int = _BATCH) -> Iterator[_Rows]:
+        if not len(wanted):
+            return
+        size = len(self.regressor.distinct)
+        work, nobody = np.empty((2, size + WIDTH)), np.empty(0, np.int64)
+        room = min(max(size, _BATCH), size * len(wanted))
+        sources, weights = np.empty(room, np.int64), np.empty(room)
+        layout = np.empty((2, min(most, len(wanted))), np.int64)
+        descent = self._kernel.descent()[0]
+        # An unshrunk fit is asked for to learn how little is known, so it may drop no degree.
+        needed = min(self.rule.derivative, self.rule.degree) if self.rule.shrink else self.rule.degree
+        while len(wanted):
+            targets = self._targets[wanted[:most]]
+            done = weight_rows(
+                self._window, self._kernel, descent, self.rule, targets, nobody, work, layout,
+                sources, weights,
+            )  # fmt: skip
+            owner = np.arange(done).repeat(layout[0, :done])
+            defined = layout[1, :done] >= needed
+            yield _Rows(wanted[:done], defined, owner, sources[: len(owner)], weights[: len(owner)])
+            wanted = wanted[done:]
+
+
+
+def _sum_table(window: Window, plan: Plan, targets: Floats) -> Floats:
+    sums = np.empty((plan.powers + window.second_powers + 1, len(targets) + STRIDE + WIDTH))
+    kernel_sums(window, plan, targets, 0, len(targets), np.empty(SCRATCH_SIZE), sums)
+    return sums

@@ -1,0 +1,113 @@
+"""A regressor sorted once, with ties merged, ready for any number of fits."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Integers
+
+_SMALLEST, _LARGEST = 1e-100, 1e100  # in scaled units; squares and cubes stay representable
+
+
+def binary_scale(size: float) -> float:
+    """Return a power of two near `size`. Dividing by it changes no digits."""
+    return math.ldexp(1.0, max(math.frexp(size)[1], -1000))
+
+
+def unsort(values: NDArray[Any], order: Integers) -> NDArray[Any]:
+    """Undo ``take(order)``."""
+    result = np.empty_like(values)
+    result[order] = values
+    return result
+
+
+def typical(values: Floats) -> float:
+    """Return one of the values from near their middle, at almost no cost."""
+    spaced = values[:: 1 + len(values) // 64].copy()
+    spaced.sort()
+    return float(spaced[len(spaced) // 2])
+
+
+class SortedRegressor:
+    """The values of x in increasing order, in units where the largest is about one.
+
+    Attributes
+    ----------
+    order : ndarray
+        The original position of each sorted row.
+    rows : ndarray
+        The sorted, scaled values.
+    distinct, counts : ndarray
+        The distinct values, which serve as sources, and how many rows hold each.
+    """
+
+    def __init__(self, x: Floats) -> None:
+        self.order = x.argsort()
+        self.rows = x.take(self.order)
+        self.low, self.high = float(self.rows[0]), float(self.rows[-1])
+        self.scale = binary_scale(max(-self.low, self.high))
+        self.rows *= 1 / self.scale
+        self.extent = float(self.rows[-1] - self.rows[0])
+        self.size = len(x)
+        changes = self.rows[1:] != self.rows[:-1]
+        self._starts = None if changes.all() else np.flatnonzero(np.append(True, changes))
+        self.distinct = self.rows if self._starts is None else self.rows[self._starts]
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How many rows hold each distinct value."""
+        if self._starts is None:
+            return np.broadcast_to(1.0, self.size)
+        return np.diff(self._starts, append=self.size).astype(float)
+
+    @cached_property
+    def source_of_row(self) -> Integers:
+        """For each sorted row, its position among the distinct values."""
+        sources = np.arange(len(self.distinct))
+        return sources if self._starts is None else sources.repeat(self.counts.astype(np.int64))
+
+    @cached_property
+    def source_of_original_row(self) -> Integers:
+        """The same for each row in the original order."""
+        return unsort(self.source_of_row, self.order)
+
+    @cached_property
+    def count_columns(self) -> Floats:
+        """Weights for kernel sums that involve no response."""
+        return self.columns(np.zeros(self.size))
+
+    def columns(self, values: Floats) -> Floats:
+        """Stack the count and the sum of `values`, given by sorted row, at each source."""
+        columns = np.empty((2, len(self.distinct)))
+        if self._starts is None:
+            columns[0], columns[1] = 1.0, values
+        else:
+            columns[0], columns[1] = self.counts, np.add.reduceat(values, self._starts)
+        return columns
+
+    def small_gap(self) -> float:
+        """Return the lower quartile of the gaps between distinct values, in the user's units."""
+        stride = 1 + len(self.distinct) // 256
+        gaps = self.distinct[1::stride] - self.distinct[:-1:stride]
+        gaps.sort()
+        return max(max(float(gaps[len(gaps) // 4]), _SMALLEST) * self.scale, 1e-300)
+
+    def scaled_bandwidth(self, bw: float) -> float:
+        """Convert a bandwidth to scaled units."""
+        scaled = max(bw / self.scale, _SMALLEST)
+        return scaled if scaled < _LARGEST else math.inf
+
+    def scaled_points(self, points: Floats) -> Floats:
+        """Convert points to scaled units."""
+        limit = min(self.scale * 1e30, 1e308)
+        return np.clip(points, -limit, limit) / self.scale
+
+    def rows_within(self, bounds: tuple[float, float] | None) -> slice:
+        """Return the sorted rows that lie in a closed interval."""
+        if bounds is None:
+            return slice(0, self.size)
+        low, high = self.scaled_points(np.array(bounds))
+        return slice(int(self.rows.searchsorted(low)), int(self.rows.searchsorted(high, "right")))

@@ -1,0 +1,172 @@
+"""Sums of K(u) u^k w over sorted sources at sorted targets, in linear time."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats
+from .boxes import (
+    STATE,
+    Window,
+    add_directly,
+    add_moments,
+    advance,
+    bisect,
+    clear_moments,
+    clear_sums,
+    expand,
+    moments_at,
+)
+from .compiling import compiled, inlined
+from .lanes import WIDTH, load_until
+from .plans import Plan
+
+_OUTSIDE = 1 + 4e-16  # widens a bound so that points on it count as inside
+_MAX_BOXES = 2048.0  # further from the lattice's origin, positions would lose digits
+
+
+@inlined
+def _gaussian_sums(
+    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+) -> None:
+    """Take Gaussian sums on a lattice of boxes, or directly where points are sparse."""
+    x, size, width = window.x, len(window.x), 2 * window.unit
+    reach, radius = plan.matrices.shape[1] // 2, plan.radius * window.bw
+    few = 48 if plan.exact else 28
+    if start == 0:
+        scratch[STATE] = x[0] if reach else (x[0] + x[size - 1]) / 2
+        scratch[STATE + 1] = -2 * _MAX_BOXES
+        scratch[STATE + 2] = scratch[STATE + 3] = scratch[STATE + 4] = 0
+    origin, next_box = scratch[STATE], int(scratch[STATE + 1])
+    next_source, low, high = int(scratch[STATE + 2]), int(scratch[STATE + 3]), int(scratch[STATE + 4])
+
+    i = start
+    while i < stop:
+        first = targets[np.uint64(i)]
+        if i + 12 >= stop or targets[np.uint64(i + 12)] - first > width:
+            end = min(i + WIDTH, stop)
+            low = advance(x, low, size, first, -radius)
+            high = advance(x, max(low, high), size, targets[np.uint64(end - 1)], radius)
+            if high - low <= few:
+                clear_sums(window, plan, sums, i - start)
+                group = load_until(targets, i, end, first)
+                add_directly(window, plan, low, high, group, sums, i - start)
+                i = end
+                continue
+
+        position = (first - origin) / width
+        if reach and abs(position) > _MAX_BOXES:
+            origin, position, next_box = first, 0.0, -reach - 1
+        box = math.ceil(min(max(position, -_MAX_BOXES), _MAX_BOXES) - 0.5)
+        if next_box < box - reach:
+            next_box = box - reach
+            next_source = bisect(x, origin, (next_box - 0.5) * width)
+        while next_box <= box + reach:
+            end = advance(x, next_source, size, origin, (next_box + 0.5) * width)
+            clear_moments(scratch, next_box)
+            add_moments(
+                window, next_source, end, origin, 2.0 * next_box, 1.0, plan.terms, scratch, next_box
+            )
+            next_source, next_box = end, next_box + 1
+
+        noise = window.mass * plan.tail
+        for offset in range(2 * reach + 1):
+            mass = scratch[np.uint64(moments_at(box - reach + offset, 0))]
+            noise += mass * plan.noise[np.uint64(offset)]
+        end = advance(targets, i + 1, stop, origin, (box + 0.5) * width)
+        expand(
+            window, plan, scratch, box - reach, targets, i, end, origin, 2.0 * box, noise, sums,
+            i - start,
+        )  # fmt: skip
+        i = end
+
+    scratch[STATE], scratch[STATE + 1], scratch[STATE + 2] = origin, next_box, next_source
+    scratch[STATE + 3], scratch[STATE + 4] = low, high
+
+
+@inlined
+def _compact_sums(
+    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+) -> None:
+    """Take compact-kernel sums for eight targets at a time.
+
+    Sources that all eight see on the same piece of the kernel form a core, kept as running
+    moments. The few at the edges and, for a kernel with a corner, in the middle, are added
+    directly.
+    """
+    x, size, bw, unit = window.x, len(window.x), window.bw, window.unit
+    cores, bounds = plan.matrices.shape[1], STATE + 4
+    if start == 0:
+        scratch[STATE] = -np.inf
+        for j in range(STATE + 1, bounds + 4):
+            scratch[j] = 0
+    origin, mass = scratch[STATE], scratch[STATE + 1]
+    low, inner_high = int(scratch[STATE + 2]), int(scratch[STATE + 3])
+
+    i = start
+    while i < stop:
+        first, end = targets[np.uint64(i)], min(i + WIDTH, stop)
+        last = targets[np.uint64(end - 1)]
+        low = advance(x, low, size, first, -bw * _OUTSIDE)
+        inner_high = advance(x, inner_high, size, first, bw)
+        high = advance(x, inner_high, size, last, bw)
+        if high - low <= 40:
+            clear_sums(window, plan, sums, i - start)
+            group = load_until(targets, i, end, first)
+            add_directly(window, plan, low, high, group, sums, i - start)
+            i = end
+            continue
+        if last - first > 2 * unit:
+            end = advance(targets, i, end, first, 2 * unit)
+            last = targets[np.uint64(end - 1)]
+            high = advance(x, inner_high, size, last, bw)
+        inner_low = advance(x, low, inner_high, last, -bw)
+        middle_low = middle_high = inner_high
+        if cores == 2:
+            middle_low = max(inner_low, int(scratch[bounds + 1]))
+            middle_low = advance(x, middle_low, inner_high, first, -5e-324)
+            middle_high = advance(x, middle_low, inner_high, last, 0.0)
+
+        recentre = last - origin > 2 * unit
+        if recentre:
+            origin, mass = first, 0.0
+        for core in range(cores):
+            new_low = middle_high if core else inner_low
+            new_high = inner_high if core else middle_low
+            old_low, old_high = int(scratch[bounds + 2 * core]), int(scratch[bounds + 2 * core + 1])
+            if recentre or new_low >= old_high:
+                clear_moments(scratch, core)
+                old_low = old_high = new_low
+            for step in range(2):
+                lower, upper = (old_low, new_low) if step else (old_high, new_high)
+                sign = 1.0 - 2 * step
+                add_moments(window, lower, upper, origin, 1.0, sign, plan.terms, scratch, core)
+                mass = max(mass, cores * scratch[np.uint64(moments_at(core, 0))])
+            scratch[bounds + 2 * core], scratch[bounds + 2 * core + 1] = new_low, new_high
+
+        noise = mass * plan.noise[0]
+        expand(window, plan, scratch, 0, targets, i, end, origin, 1.0, noise, sums, i - start)
+        group = load_until(targets, i, end, first)
+        for fringe in range(cores + 1):
+            lower = low if fringe == 0 else inner_high if fringe == 1 else middle_low
+            upper = inner_low if fringe == 0 else high if fringe == 1 else middle_high
+            add_directly(window, plan, lower, upper, group, sums, i - start)
+        i = end
+
+    scratch[STATE], scratch[STATE + 1] = origin, mass
+    scratch[STATE + 2], scratch[STATE + 3] = low, inner_high
+
+
+@compiled
+def kernel_sums(
+    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+) -> None:
+    """Fill ``sums[:, :stop - start]``, overwriting up to `STRIDE` further columns.
+
+    The scratch vector keeps the place, so a pass can be made in several calls. ``start = 0``
+    begins a pass.
+    """
+    if plan.profile.inner == 0:
+        _gaussian_sums(window, plan, targets, start, stop, scratch, sums)
+    else:
+        _compact_sums(window, plan, targets, start, stop, scratch, sums)
