@@ -1,0 +1,1 @@
+"""The cross-validation criterion, feasible sets and the global search, on arrays."""

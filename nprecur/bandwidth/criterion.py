@@ -1,0 +1,77 @@
+"""Mean squared errors as functions of the bandwidth: cross-validation and ASE."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from ..smoothing.blocks import KEEP_ALL
+from ..smoothing.regressor import unsort
+from ..smoothing.smoother import Smoother
+from ..smoothing.weights import Rule
+from ..timeline import Timeline, dot
+
+
+class Criterion:
+    """The mean squared difference between fits and `observed`, over some sorted rows.
+
+    Values are in the smoother's scaled units; `in_user_units` converts them.
+    """
+
+    noise = 0.0  # an estimate of the part that no bandwidth can remove
+    cost = 1.0  # of one row, relative to leave-one-out
+
+    def __init__(self, smoother: Smoother, degree: int, rows: slice, observed: Floats) -> None:
+        self.smoother, self.degree, self.rows = smoother, degree, rows
+        self.size = rows.stop - rows.start
+        self._rule = Rule(degree, nearest_if_empty=True)
+        self._targets, self._observed = smoother.regressor.rows[rows], observed[rows]
+        self._blocks = KEEP_ALL
+
+    def __call__(self, bw: float, exact: bool = True) -> float:
+        """Evaluate the criterion, to about seven digits unless `exact`."""
+        loss = self.smoother.loss(bw, self._rule, self._targets, self._observed, self._blocks, exact)
+        return loss / self.size
+
+    def in_user_units(self, value: float) -> float:
+        """Convert a value of the criterion to the squared units of y."""
+        return value * self.smoother.scale * self.smoother.scale
+
+
+class AverageSquaredError(Criterion):
+    """Eq. (10): the distance of the fit from the truth, given at every row."""
+
+    def __init__(self, smoother: Smoother, degree: int, rows: slice, truth: Floats) -> None:
+        scaled = (truth.take(smoother.regressor.order) - smoother.offset) / smoother.scale
+        super().__init__(smoother, degree, rows, scaled)
+
+
+class CrossValidation(Criterion):
+    """Eq. (8), leaving out each row and `leave_out` periods on either side of it."""
+
+    def __init__(
+        self, smoother: Smoother, degree: int, rows: slice, leave_out: int, timeline: Timeline
+    ) -> None:
+        super().__init__(smoother, degree, rows, smoother.y)
+        self.leave_out, self.cost = leave_out, 1 + leave_out / 4
+        self._all_blocks = smoother.blocks(leave_out, timeline)
+        self._blocks = self._all_blocks._replace(slot=self._all_blocks.slot[rows])
+
+    @cached_property
+    def noise(self) -> float:  # type: ignore[override]
+        """The error variance that neighbours' differences in y imply."""
+        differences = self._observed[1:] - self._observed[:-1]
+        if self.leave_out:
+            differences = differences[np.abs(np.diff(self._blocks.slot)) > self.leave_out]
+        return dot(differences, differences) / (2 * max(len(differences), 1))
+
+    def left_out(self, bw: float) -> tuple[float, Floats]:
+        """Return the criterion and every row's left-out residual, both in the user's units."""
+        smoother = self.smoother
+        residuals = np.empty(len(smoother.y))
+        rows = smoother.regressor.rows
+        smoother.loss(bw, self._rule, rows, smoother.y, self._all_blocks, fits=residuals)
+        np.subtract(smoother.y, residuals, out=residuals)
+        value = dot(residuals[self.rows], residuals[self.rows]) / self.size
+        residuals *= smoother.scale
+        return self.in_user_units(value), unsort(residuals, smoother.regressor.order)

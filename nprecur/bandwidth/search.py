@@ -1,0 +1,174 @@
+"""The global search for the bandwidth that minimises a criterion.
+
+A geometric grid runs down from the flat fit until no smaller bandwidth can win. Every dip that
+could be the lowest is then refined. All work is in log h.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import NamedTuple
+
+from .criterion import Criterion
+from .feasible import Bounds
+
+_STEP = math.log(1.5)
+_TIE = 1e-8  # relative differences below this are rounding, and go to the larger bandwidth
+_THREAD_WORK = 20_000  # rows from which a second thread pays
+
+
+class Search(NamedTuple):
+    """The best bandwidth, and every one tried."""
+
+    bw: float
+    tried: list[float]
+
+
+class _Curve:
+    """The values of a criterion found so far."""
+
+    def __init__(self, criterion: Criterion, exact: bool) -> None:
+        self.criterion, self.exact = criterion, exact
+        self.values: dict[float, float] = {}
+        self.best = math.inf
+        self.threaded = criterion.size * criterion.cost >= _THREAD_WORK
+
+    def __call__(self, at: float) -> float:
+        return self._record(at, self.criterion(math.exp(at), self.exact))
+
+    def each(self, places: list[float]) -> Iterator[float]:
+        """Yield values in turn. A second thread may work one ahead, which changes no result."""
+        if not self.threaded:
+            yield from map(self, places)
+            return
+        with ThreadPoolExecutor(1) as helper:
+            for first, second in zip(places[::2], places[1::2], strict=False):
+                ahead = helper.submit(self.criterion, math.exp(second), self.exact)
+                yield self(first)
+                yield self._record(second, ahead.result())
+        if len(places) % 2:
+            yield self(places[-1])
+
+    def _record(self, at: float, value: float) -> float:
+        self.values[at] = value
+        if value < self.best:
+            self.best = value
+        return value
+
+
+def minimise(criterion: Criterion, bounds: Bounds, exact: bool = False) -> Search:
+    """Find the bandwidth within `bounds`, which may include infinity, with the lowest criterion."""
+    low, high = bounds
+    curve = _Curve(criterion, exact)
+    bottom, top = math.log(low) if low else -math.inf, math.log(high)
+    if curve(top) > 1e-28 and low < high:
+        _descend(curve, bottom, top)
+        if criterion.smoother.kernel.is_gaussian:
+            _refine_dips(curve)
+        else:
+            _explore(curve)
+    level = curve.best * (1 + _TIE) + 1e-28
+    best = max(at for at, value in curve.values.items() if value <= level)
+    if not exact and criterion.degree and 1e-28 < curve.best < 1e-10:
+        return minimise(criterion, bounds, exact=True)  # The draft's own error could have decided.
+    ends = {bottom: low, top: high}
+    return Search(ends.get(best, math.exp(best)), [ends.get(at, math.exp(at)) for at in curve.values])
+
+
+def _descend(curve: _Curve, bottom: float, top: float) -> None:
+    """Step down the grid until the criterion has turned up for good, or stopped changing."""
+    criterion = curve.criterion
+    regressor = criterion.smoother.regressor
+    stretch = 1.0 if criterion.smoother.kernel.is_gaussian else 2.0
+    start = min(math.log(2 * stretch * (regressor.high - regressor.low)), top - _STEP)
+    floor = math.log(stretch * regressor.small_gap() / 2)
+    end = max(bottom, min(floor, start) - 12 * _STEP)
+    grid = [start - k * _STEP for k in range(math.ceil((start - end) / _STEP - 0.25))] + [end]
+
+    previous, rises = curve.values[top], 0
+    caution = 1 - 2 / math.sqrt(criterion.size)  # two standard errors of the noise level
+    for at, value in zip(grid, curve.each(grid), strict=True):
+        rise, previous = value - previous, value
+        # Variance grows as 1/h, so a rise shows that the next step has at least 4.5 times as much.
+        lowest_next = caution * min(criterion.noise, curve.best) + 4.5 * rise
+        rises = rises + 1 if lowest_next > curve.best else 0
+        if rises == 2 or (at < floor and rise > -1e-7 * value):
+            break
+
+    # A minimum can lie above the grid, where the fit is almost flat.
+    at = grid[0]
+    while curve.values[at] == curve.best < curve.values[top] * (1 - _TIE) and at + 3 * _STEP < top:
+        at += 2 * _STEP
+        curve(at)
+
+
+def _refine_dips(curve: _Curve) -> None:
+    """Refine the local minima of a smooth criterion, lowest first."""
+    points = [(at, value) for at, value in sorted(curve.values.items()) if at < math.inf]
+    # A minimum can also hide between an end of the user's set and its neighbour.
+    for end, neighbour in ((0, 1), (-1, -2)):
+        if len(points) > 1 and points[end][1] == curve.best:
+            at = points[end][0] + (points[neighbour][0] - points[end][0]) / 50
+            points.insert(1 if end == 0 else -1, (at, curve(at)))
+    triples = zip(points, points[1:], points[2:], strict=False)
+    dips = [(a, b, c) for a, b, c in triples if b[1] <= min(a[1], c[1])]
+    for left, middle, right in sorted(dips, key=lambda dip: dip[1][1]):
+        depth = max(left[1], right[1]) - middle[1]
+        if depth > _TIE * middle[1] and middle[1] - depth / 2 < curve.best:
+            _refine(curve, left, middle, right)
+
+
+def _refine(
+    curve: _Curve, left: tuple[float, float], middle: tuple[float, float], right: tuple[float, float]
+) -> None:
+    """Close in on a bracketed minimum by parabolas, to about 0.2% in h."""
+    low, high = left[0], right[0]
+    known = [middle, left, right]
+    for _ in range(12):
+        (at, value), (second, second_value), (third, third_value) = known[:3]
+        slope = (second_value - value) / (second - at)
+        bend = ((third_value - value) / (third - at) - slope) / (third - second)
+        step = (second - at) / 2 - slope / (2 * bend) if bend > 0 else math.inf
+        # The vertex of a parabola is off by about half the product of its points' distances.
+        if abs(step) + abs((second - at) * (third - at)) / 2 < 2e-3 or high - low < 6e-3:
+            return
+        wider = high - at if high - at > at - low else low - at
+        if not low < at + step < high:
+            step = 0.4 * wider
+        elif abs(step) < 2e-3:
+            step = math.copysign(2e-3, wider)
+        if at + step in curve.values:
+            return
+        found = curve(at + step)
+        if found < value:
+            low, high = (at, high) if step > 0 else (low, at)
+        else:
+            low, high = (low, at + step) if step > 0 else (at + step, high)
+        known = sorted([*known, (at + step, found)], key=lambda point: point[1])
+
+
+def _explore(curve: _Curve) -> None:
+    """Search a jagged criterion by halving the intervals most likely to hold a lower value.
+
+    This is Kushner's rule, which treats the criterion between known points as a Brownian bridge.
+    Jaggedness fades as the sample grows, and the budget with it.
+    """
+    size = curve.criterion.size
+    budget = min(max(round(1500 / size**0.5), 8), 60)
+    for share in (0.3, 0.05):
+        goal = curve.best * (1 - share / size)
+
+        def interval(low: float, high: float, goal: float = goal) -> tuple[float, float, float]:
+            above = max(curve.values[low] - goal, 0) * max(curve.values[high] - goal, 0)
+            return above / (high - low) if high - low > 1e-4 else math.inf, low, high
+
+        places = sorted(at for at in curve.values if at < math.inf)
+        queue = sorted(interval(low, high) for low, high in pairwise(places))
+        for _ in range(budget // 4 if queue else 0):
+            chosen = [heapq.heappop(queue)[1:] for _ in range(min(2, len(queue)))]
+            list(curve.each([(low + high) / 2 for low, high in chosen]))
+            for low, high in chosen:
+                heapq.heappush(queue, interval(low, (low + high) / 2))
+                heapq.heappush(queue, interval((low + high) / 2, high))
