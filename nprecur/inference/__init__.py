@@ -1,0 +1,1 @@
+"""Standard errors, bands, recurrence and simulated paths, on arrays."""

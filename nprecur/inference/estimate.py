@@ -1,0 +1,156 @@
+"""A fitted mean and variance function. Each part is computed when first asked for."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..bandwidth.criterion import AverageSquaredError
+from ..bandwidth.feasible import UNBOUNDED, Bounds
+from ..bandwidth.search import minimise
+from ..bandwidth.selection import Choice, Regression, Selector
+from ..smoothing.smoother import Smoother
+from ..smoothing.weights import Rule
+
+
+class Request(NamedTuple):
+    """How to set a bandwidth: search `bounds` unless `bw` is given."""
+
+    bw: float | None = None
+    bounds: Bounds = UNBOUNDED
+
+    def choose(self, selector: Selector, degree: int | str) -> Choice:
+        """Carry out the request."""
+        if self.bw is None:
+            return selector.choose(degree, self.bounds)
+        return selector.degree_at(self.bw, degree)
+
+
+class Optimality(NamedTuple):
+    """A selected bandwidth against the one that minimises the average squared error."""
+
+    ase: float
+    oracle_bw: float
+    oracle_ase: float
+    ase_ratio: float
+    bw_ratio: float
+
+
+class Estimate:
+    """The conditional mean and variance of one regression.
+
+    Methods take finite points, or None for the sample.
+    """
+
+    def __init__(self, regression: Regression, mean: Request, variance: Request) -> None:
+        self.regression, self.mean_request, self.variance_request = regression, mean, variance
+
+    @cached_property
+    def mean_choice(self) -> Choice:
+        """The cross-validation of the mean."""
+        return self.mean_request.choose(self.regression.selector, self.regression.degree)
+
+    @cached_property
+    def variance_choice(self) -> Choice:
+        """The cross-validation of the variance."""
+        regression = self.regression
+        leave_out = regression.selector.leave_out
+        selector = Selector(self._squares, regression.rows, leave_out, regression.timeline)
+        return self.variance_request.choose(selector, 0)
+
+    @property
+    def bw(self) -> float:
+        """The mean's bandwidth."""
+        return self.mean_request.bw or self.mean_choice.bw
+
+    @property
+    def bw_var(self) -> float:
+        """The variance's bandwidth."""
+        return self.variance_request.bw or self.variance_choice.bw
+
+    @property
+    def degree(self) -> int:
+        """The degree of the mean's fit."""
+        degree = self.regression.degree
+        return degree if isinstance(degree, int) else self.mean_choice.degree
+
+    @cached_property
+    def fitted(self) -> Floats:
+        """The fit at the sample."""
+        return self.regression.smoother.fit(self.bw, Rule(self.degree))
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """The response less the fit."""
+        return self.regression.y - self.fitted
+
+    @property
+    def left_out_residuals(self) -> Floats:
+        """The response less the fit that cross-validation makes without it."""
+        return self.mean_choice.left_out[1]
+
+    def mean(self, points: Floats, nearest_if_empty: bool = False) -> Floats:
+        """Return the fitted mean."""
+        rule = Rule(self.degree, nearest_if_empty=nearest_if_empty)
+        return self.regression.smoother.fit(self.bw, rule, points)
+
+    def variance(self, points: Floats | None) -> Floats:
+        """Return the paper's variance function, the kernel mean of squared residuals."""
+        return np.maximum(self._squares.fit(self.bw_var, Rule(0), points), 0)
+
+    def noise(self, points: Floats | None) -> Floats:
+        """Return s^2, the kernel mean of squared left-out residuals."""
+        return self._smooth_level(self._left_out_squares, points)
+
+    def variance_noise(self, points: Floats) -> Floats:
+        """Return the counterpart of `noise` for the regression of the squared residuals."""
+        return self._smooth_level(self._variance_left_out_squares, points)
+
+    def mean_error(self, truth: Floats) -> AverageSquaredError:
+        """Return the ASE of the mean as a function of the bandwidth."""
+        return AverageSquaredError(self.regression.smoother, self.degree, self.regression.rows, truth)
+
+    def mean_optimality(self, truth: Floats) -> Optimality:
+        """Judge the mean's bandwidth as in Theorem 1."""
+        return _optimality(self.mean_error(truth), self.bw, self.mean_request.bounds)
+
+    def variance_optimality(self, true_mean: Floats, true_variance: Floats) -> Optimality:
+        """Judge the variance's bandwidth as in Theorem 2, which smooths the true errors."""
+        smoother = self.regression.smoother_of_squares(self.regression.y - true_mean)
+        error = AverageSquaredError(smoother, 0, self.regression.rows, true_variance)
+        return _optimality(error, self.bw_var, self.variance_request.bounds)
+
+    def _smooth_level(self, smoother: Smoother, points: Floats | None) -> Floats:
+        # The mean's window can hold data where the variance's narrower one is empty.
+        return np.maximum(smoother.fit(self.bw_var, Rule(0, nearest_if_empty=True), points), 0)
+
+    @cached_property
+    def _squares(self) -> Smoother:
+        return self.regression.smoother_of_squares(self.residuals)
+
+    @cached_property
+    def _left_out_squares(self) -> Smoother:
+        return self.regression.smoother_of_squares(self.left_out_residuals)
+
+    @cached_property
+    def _variance_left_out_squares(self) -> Smoother:
+        return self.regression.smoother_of_squares(self.variance_choice.left_out[1])
+
+
+def _optimality(error: AverageSquaredError, bw: float, bounds: Bounds) -> Optimality:
+    oracle_bw = minimise(error, bounds).bw
+    ase, oracle_ase = error(bw), error(oracle_bw)
+    if ase < oracle_ase and bounds[0] <= bw <= bounds[1]:  # closer than the search's tolerance
+        oracle_bw, oracle_ase = bw, ase
+    return Optimality(
+        error.in_user_units(ase),
+        oracle_bw,
+        error.in_user_units(oracle_ase),
+        _ratio(ase, oracle_ase),
+        _ratio(bw, oracle_bw),
+    )
+
+
+def _ratio(top: float, bottom: float) -> float:
+    return 1.0 if top == bottom else top / bottom if bottom else np.inf

@@ -1,0 +1,69 @@
+"""One-period shocks to returns and to their predictor."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..timeline import dot
+
+
+class OnePeriod(NamedTuple):
+    """The series behind a predictive regression, in time order, with NaN where missing."""
+
+    returns: Floats
+    predictor: Floats
+    previous: Floats  # the predictor one period earlier
+    origins: Integers  # the position of each row of the regression
+    horizon: int
+
+
+class Line(NamedTuple):
+    """A least-squares line."""
+
+    x_mean: float
+    y_mean: float
+    slope: float
+
+    def __call__(self, x: Floats) -> Floats:
+        """Evaluate the line."""
+        return self.y_mean + self.slope * (x - self.x_mean)
+
+
+class Shocks(NamedTuple):
+    """Residuals on the lagged predictor, with coefficients corrected for small-sample bias."""
+
+    returns: Floats
+    predictor: Floats
+    correlation: float
+    root: float
+    slope: float
+
+
+def fit_line(y: Floats, x: Floats) -> Line:
+    """Regress y on x and a constant. The slope is zero if x does not vary."""
+    x_mean, y_mean = float(x.mean()), float(y.mean())
+    centred = x - x_mean
+    return Line(x_mean, y_mean, dot(centred, y - y_mean) / (dot(centred, centred) or 1.0))
+
+
+def correlation(a: Floats, b: Floats) -> float:
+    """Return the correlation of two series, or zero if either is constant."""
+    a, b = a - a.mean(), b - b.mean()
+    return dot(a, b) / (dot(a, a) ** 0.5 * dot(b, b) ** 0.5 or 1.0)
+
+
+def estimate_shocks(series: OnePeriod) -> Shocks:
+    """Regress the return and the predictor on the lagged predictor."""
+    known = ~np.isnan(series.returns + series.predictor + series.previous)
+    shocks = np.full((2, len(known)), np.nan)
+    size = int(known.sum())
+    if size < 3:
+        return Shocks(shocks[0], shocks[1], np.nan, 1.0, 0.0)
+    returns, predictor, previous = (values[known] for values in series[:3])
+    forecast, persistence = fit_line(returns, previous), fit_line(predictor, previous)
+    u, v = returns - forecast(previous), predictor - persistence(previous)
+    shocks[0, known], shocks[1, known] = u, v
+    root = min(1.0, persistence.slope + (1 + 3 * persistence.slope) / size)
+    slope = forecast.slope + fit_line(u, v).slope * (root - persistence.slope)
+    return Shocks(shocks[0], shocks[1], correlation(u, v), root, slope)

@@ -1,0 +1,212 @@
+"""Standard errors and intervals for the mean, the variance and slopes."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Seed
+from ..smoothing.kernels import FLAT
+from ..smoothing.weights import Rule
+from .covariance import (
+    Autocorrelated,
+    Banded,
+    Design,
+    Hodrick,
+    Independent,
+    NeweyWest,
+    Overlap,
+    critical_value,
+)
+from .estimate import Estimate
+from .shocks import OnePeriod, estimate_shocks
+
+COV_TYPES = ("kt", "kt_asymptotic", "HAC", "hodrick", "overlap")
+OVERLAP_TYPES = COV_TYPES[3:]
+_DESERTED = 1e-4  # local_nobs below which a gap in the data counts as outside it
+_DRAWS = 1000
+
+
+class Value(NamedTuple):
+    """Estimates and their standard errors."""
+
+    centre: Floats
+    se: Floats
+
+    def interval(self, quantile: float) -> tuple[Floats, Floats]:
+        """Return the centre less and plus `quantile` standard errors."""
+        return self.centre - quantile * self.se, self.centre + quantile * self.se
+
+
+class Uncertainty:
+    """Inference for an estimate under one covariance type. Methods take finite points."""
+
+    def __init__(
+        self,
+        estimate: Estimate,
+        cov_type: str = "kt",
+        maxlags: int | None = None,
+        one_period: OnePeriod | None = None,
+    ) -> None:
+        self.estimate, self.cov_type = estimate, cov_type
+        self._regression, self._maxlags, self._one_period = estimate.regression, maxlags, one_period
+
+    @property
+    def maxlags(self) -> int:
+        """The lags of the HAC sum."""
+        size = self._regression.timeline.size
+        usual = max(self._regression.selector.leave_out, int(4 * (size / 100) ** (2 / 9)))
+        return usual if self._maxlags is None else self._maxlags
+
+    @property
+    def correcting_degree(self) -> int:
+        """The degree of the fit that centres bias-corrected intervals."""
+        return min(3 if self.estimate.degree else 2, len(self._regression.regressor.distinct) - 1)
+
+    @cached_property
+    def covariance(self) -> Independent:
+        """The dependence assumed for the mean's errors."""
+        if self.cov_type not in OVERLAP_TYPES:
+            return self._covariance_of(self.estimate.left_out_residuals)
+        assert self._one_period is not None
+        if self.cov_type == "hodrick":
+            return Hodrick(self._one_period)
+        return Overlap(self._one_period, estimate_shocks(self._one_period))
+
+    def quantile(self, alpha: float) -> float:
+        """Return the critical value of pointwise intervals."""
+        return critical_value(alpha, self.covariance.degrees_of_freedom)
+
+    def local_nobs(self, points: Floats, bw: float | None = None) -> Floats:
+        """Return the kernel mass at each point, in rows."""
+        return self._design(Rule(0), bw).at(points).local_nobs()
+
+    def outside(self, points: Floats) -> Flags:
+        """Mark the points beyond the sample's range."""
+        regressor = self._regression.regressor
+        return (points < regressor.low) | (points > regressor.high)
+
+    def mean(self, points: Floats, corrected: bool) -> Value:
+        """Return the fit, or the bias-corrected fit, with its error."""
+        rule = Rule(self._degree(corrected))
+        centre = self._regression.smoother.fit(self.estimate.bw, rule, points)
+        if self.cov_type == "kt_asymptotic" and not corrected:
+            variance = self._asymptotic(self.estimate.variance(points), points, self.estimate.bw)
+            return Value(centre, np.sqrt(variance))
+        return Value(centre, self._error(rule, points))
+
+    def slope(self, points: Floats, corrected: bool) -> Value:
+        """Return the slope at each point, with its error."""
+        rule = self._slope_rule(corrected)
+        return Value(self._design(rule).at(points).apply(self._regression.y), self._error(rule, points))
+
+    def average_slope(self, corrected: bool) -> Value:
+        """Return the slope averaged over the sample, with its error."""
+        weights = self._design(self._slope_rule(corrected)).at(None).average_weights()
+        centre = (weights * (self._regression.y - self._regression.smoother.offset)).sum()
+        if self.covariance.local:
+            weights *= np.sqrt(self._noise(None))
+        return Value(np.array([centre]), np.sqrt([self.covariance.of_sum(weights)]))
+
+    def variance(self, points: Floats) -> Value:
+        """Return the variance function with its error."""
+        estimate = self.estimate
+        centre = estimate.variance(points)
+        if self.cov_type in OVERLAP_TYPES:
+            return Value(centre, _times(centre, self._relative_error_under_overlap(points)))
+        if self.cov_type == "kt_asymptotic":
+            variance = self._asymptotic(estimate.variance_noise(points), points, estimate.bw_var)
+            return Value(centre, np.sqrt(variance))
+        covariance = self._covariance_of(estimate.variance_choice.left_out[1])
+        variance = covariance.of_fit(self._design(Rule(0), estimate.bw_var), points)
+        if covariance.local:
+            variance *= estimate.variance_noise(points)
+        return Value(centre, np.sqrt(variance))
+
+    def variance_band(self, points: Floats, value: Value, alpha: float) -> tuple[Floats, Floats]:
+        """Return an interval for the variance function, formed in logs."""
+        lower = upper = value.centre
+        if self.cov_type in OVERLAP_TYPES:
+            noise = self.estimate.noise(points)
+            lower, upper = np.minimum(lower, noise), np.maximum(upper, noise)
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            factor = np.exp(self.quantile(alpha) * np.where(value.se == 0, 0, value.se / value.centre))
+            return lower / factor, np.where(factor == np.inf, np.inf, upper * factor)
+
+    def uniform_quantile(
+        self, points: Floats, se: Floats, corrected: bool, alpha: float, rng: Seed
+    ) -> float:
+        """Return the critical value that makes the mean's band hold at all points at once."""
+        generator = np.random.default_rng(rng)
+        informative = (se > 0) & (se < np.inf)
+        if not informative.any():
+            return self.quantile(alpha)
+        fit = self._design(Rule(self._degree(corrected))).at(points[informative])
+        draws = (fit.apply(self.covariance.draw(generator)) for _ in range(_DRAWS))
+        largest = [np.abs(draw / se[informative]).max() for draw in draws]
+        return max(float(np.quantile(largest, 1 - alpha)), self.quantile(alpha))
+
+    def _degree(self, corrected: bool) -> int:
+        return self.correcting_degree if corrected else self.estimate.degree
+
+    def _slope_rule(self, corrected: bool) -> Rule:
+        # A uniform kernel's local constant is a step function, whose derivative says nothing.
+        steps = self._regression.kernel == FLAT and self.estimate.bw < math.inf
+        return Rule(max(self._degree(corrected), int(steps)), derivative=1)
+
+    def _design(self, rule: Rule, bw: float | None = None) -> Design:
+        regression = self._regression
+        return Design(regression.regressor, regression.kernel, bw or self.estimate.bw, rule)
+
+    def _noise(self, points: Floats | None) -> Floats:
+        asymptotic = self.cov_type == "kt_asymptotic"
+        return self.estimate.variance(points) if asymptotic else self.estimate.noise(points)
+
+    def _error(self, rule: Rule, points: Floats) -> Floats:
+        variance = self._spread(self.covariance, self._design(rule), points)
+        return np.sqrt(_times(self._noise(points), variance) if self.covariance.local else variance)
+
+    def _spread(self, covariance: Independent, design: Design, points: Floats) -> Floats:
+        """Return a fit's variance. Away from the data, where shrinking is bias, none is assumed."""
+        variance = covariance.of_fit(design, points)
+        if design.rule.degree == 0:
+            return variance
+        away = self.outside(points) | (self.local_nobs(points, design.bw) < _DESERTED)
+        away &= ~np.isnan(variance)
+        if away.any():
+            unshrunk = design._replace(rule=design.rule._replace(shrink=False))
+            with np.errstate(over="ignore", invalid="ignore"):
+                wide = covariance.of_fit(unshrunk, points[away])
+            variance[away] = np.where(np.isnan(wide), np.inf, np.maximum(wide, variance[away]))
+        return variance
+
+    def _asymptotic(self, level: Floats, points: Floats, bw: float) -> Floats:
+        """Return Eq. (3)'s variance, for a kernel scaled to integrate to one."""
+        kernel = self._regression.kernel
+        constant = kernel.times(kernel).integral() / kernel.integral()
+        with np.errstate(divide="ignore"):
+            return _times(level, constant / self.local_nobs(points, bw))
+
+    def _covariance_of(self, residuals: Floats) -> Independent:
+        timeline, leave_out = self._regression.timeline, self._regression.selector.leave_out
+        if self.cov_type == "HAC":
+            return NeweyWest(residuals, timeline, self.maxlags)
+        if self.cov_type == "kt" and leave_out:
+            return Autocorrelated(residuals, timeline, leave_out)
+        return Independent(residuals)
+
+    def _relative_error_under_overlap(self, points: Floats) -> Floats:
+        """Treat the errors as Gaussian moving sums, whose squares have known correlations."""
+        assert self._one_period is not None
+        horizon = self._one_period.horizon
+        shared = 1 - np.arange(1, horizon) / horizon
+        squares = Banded(self.estimate.residuals, self._regression.timeline, shared**2)
+        design = self._design(Rule(min(2, self.correcting_degree)), self.estimate.bw_var)
+        return np.sqrt(2 * self._spread(squares, design, points))
+
+
+def _times(level: Floats, factor: Floats) -> Floats:
+    """Multiply, taking zero times infinity as zero: data without noise have no error."""
+    with np.errstate(over="ignore"):
+        return level * np.where((level == 0) & (factor == np.inf), 0.0, factor)
