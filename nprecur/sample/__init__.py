@@ -1,0 +1,1 @@
+"""From the user's columns, formula and dates to one aligned sample."""

@@ -1,0 +1,146 @@
+"""Turning any kind of column into float64, or saying why it cannot be."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+
+MAX_MAGNITUDE = 1e70  # fourth powers of larger values overflow
+ONE_REGRESSOR = "nprecur fits one regressor"
+
+
+class Column(NamedTuple):
+    """Values of one variable, with its name and index if it has them."""
+
+    values: Floats
+    name: str | None
+    labels: pd.Index | None
+
+
+def is_table(data: Any) -> bool:
+    """Tell whether `data` holds named columns."""
+    return hasattr(data, "columns") or isinstance(data, Mapping) or bool(_fields(data))
+
+
+def as_frame(data: Any, argument: str) -> pd.DataFrame:
+    """View a table from any library as a pandas DataFrame."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, pd.Series):
+        return data.to_frame()
+    if not is_table(data):
+        raise TypeError(f"{argument} must be a DataFrame or a dict of columns; got {type(data)}.")
+    if isinstance(data, Mapping):
+        scalars = all(np.ndim(column) == 0 for column in data.values())
+        return pd.DataFrame(dict(data), index=[0] if scalars else None)
+    names = _fields(data) or getattr(data, "column_names", None) or data.columns
+    return pd.DataFrame({name: np.asarray(data[name]) for name in names})
+
+
+def named_column(frame: pd.DataFrame, name: Any) -> pd.Series:
+    """Return the one column called `name`."""
+    column = frame[name]
+    if isinstance(column, pd.DataFrame):
+        raise ValueError(f"The data have {column.shape[1]} columns named {name!r}. Rename or drop.")
+    return column
+
+
+def read_column(data: Any, argument: str) -> Column:
+    """Copy one variable out of an array, a list, a Series or a table with one column."""
+    if not isinstance(data, pd.Series) and is_table(data):
+        frame = as_frame(data, argument)
+        _require_one_column(frame.shape, argument)
+        data = frame.iloc[:, 0]
+    name = getattr(data, "name", None)
+    name = None if name is None or (isinstance(name, str) and not name) else str(name)
+    if isinstance(data, pd.Series):
+        return Column(to_floats(data, name or argument), name, data.index)
+    array = data if isinstance(data, np.ndarray) else np.asarray(data)
+    if array.ndim != 1:
+        _require_one_column(array.shape, argument)
+        array = array.reshape(-1) if np.ma.isMaskedArray(array) else np.asarray(array).reshape(-1)
+    return Column(to_floats(array, name or argument), name, None)
+
+
+def to_floats(column: Any, name: str) -> Floats:
+    """Copy a one-dimensional column to float64, with NaN for every kind of missing value."""
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
+        if isinstance(column, np.ma.MaskedArray):
+            return column.astype(float).filled(np.nan)
+        return np.array(column.to_numpy() if isinstance(column, pd.Series) else column, float)
+    series = pd.Series(column)
+    if dtype.kind in "fiub":
+        return series.to_numpy(float, copy=True, na_value=np.nan)
+    objects = series.astype(object).to_numpy()
+    present = ~pd.isna(objects)
+    values = np.full(len(objects), np.nan)
+    try:
+        if dtype.kind in "mMc":
+            raise TypeError
+        values[present] = objects[present].astype(float)
+    except (TypeError, ValueError, OverflowError):
+        raise _not_numbers(series[present], name) from None
+    return values
+
+
+def require_finite(values: Floats, name: str, labels: pd.Index | None) -> bool:
+    """Refuse infinite and enormous values. Returns whether any value is missing."""
+    if not len(values) or -MAX_MAGNITUDE <= values.min() <= values.max() <= MAX_MAGNITUDE:
+        return False
+    for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE)[:1]:
+        remedy = "Drop the row or set it to NaN"
+        if np.isfinite(values[row]):
+            remedy = f"The limit is {MAX_MAGNITUDE:g} in size, so rescale it"
+        raise ValueError(f"{name!r} is {values[row]} in row {row_name(labels, row)}. {remedy}.")
+    return True
+
+
+def row_name(labels: pd.Index | None, position: Any) -> str:
+    """Name a row in a message."""
+    return str(position if labels is None else labels[position]).removesuffix(" 00:00:00")
+
+
+def require_same_index(first: pd.Index, second: pd.Index, names: str) -> None:
+    """Refuse to pair rows whose labels differ."""
+    if not first.equals(second):
+        raise ValueError(
+            f"{names} have unequal indexes, so their rows cannot be paired safely. Align them "
+            "first, for example with pd.concat([y, x], axis=1), or pass arrays."
+        )
+
+
+def _fields(data: Any) -> tuple[str, ...]:
+    return (data.dtype.names or ()) if isinstance(data, np.ndarray) else ()
+
+
+def _require_one_column(shape: tuple[int, ...], argument: str) -> None:
+    if len(shape) != 2 or shape[1] != 1:
+        raise ValueError(
+            f"{argument} must be one column, but has shape {shape}: {ONE_REGRESSOR} and one "
+            "response, and needs no constant. Pass a single column."
+        )
+
+
+def _not_numbers(series: pd.Series, name: str) -> ValueError:
+    def is_number(value: Any) -> bool:
+        try:
+            float(value)
+        except (TypeError, ValueError, OverflowError):
+            return False
+        return True
+
+    row = next((i for i, value in enumerate(series) if not is_number(value)), 0)
+    value = series.iloc[row]
+    if isinstance(value, str):
+        value = str(value)
+        remedy = "Read it as numbers, for example with pd.read_csv(thousands=..., na_values=...)."
+    elif hasattr(value, "year"):
+        remedy = "Pass dates as dates=, or turn them into a number such as elapsed years."
+    else:
+        remedy = "Convert it to real numbers first."
+    label = row_name(series.index, row)
+    return ValueError(f"{name!r} must hold numbers, but row {label} is {value!r}. {remedy}")

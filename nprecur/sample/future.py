@@ -1,0 +1,65 @@
+"""Labels for the periods after the sample."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .dates import Spacing, as_dates, integer_date_format
+from .timeaxis import TimeAxis
+
+_MONTH_ANCHORS = (
+    pd.offsets.MonthBegin,
+    pd.offsets.MonthEnd,
+    pd.offsets.BMonthEnd,
+    pd.offsets.BMonthBegin,
+)
+
+
+def future_labels(axis: TimeAxis, origin: int, steps: int) -> pd.Index:
+    """Continue the labels from row `origin`, or count steps where they have no frequency."""
+    labels, ahead = axis.labels, np.arange(1, steps + 1)
+    counted = pd.RangeIndex(1, steps + 1, name="step")
+    if labels is None or axis.spacing.unit == "row":
+        return counted
+    dates = as_dates(labels)
+    if dates is None:
+        return pd.Index(int(labels[origin]) + ahead, name=labels.name)
+    if axis.spacing.unit == "period":
+        ordinals = dates.asi8[origin] + axis.spacing.step * ahead
+        return pd.PeriodIndex.from_ordinals(ordinals, freq=dates.freq, name=labels.name)
+    stamps = dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates
+    offset = _offset(stamps.sort_values(), axis.spacing)
+    if offset is None:
+        return counted
+    future = pd.DatetimeIndex(_advance(stamps[origin], offset, steps), name=labels.name)
+    if isinstance(dates, pd.PeriodIndex):
+        return future.to_period(dates.freq)
+    if labels.dtype.kind in "iu":
+        return future.strftime(integer_date_format(labels.to_numpy(np.int64))).astype(np.int64)
+    return future.as_unit(stamps.unit)
+
+
+def _offset(dates: pd.DatetimeIndex, spacing: Spacing) -> Any:
+    if spacing.unit == "month":
+        recent = dates[-36:]
+        fits = {kind: np.mean([kind().is_on_offset(date) for date in recent]) for kind in _MONTH_ANCHORS}
+        best = max(fits, key=fits.__getitem__)
+        return best(spacing.step) if fits[best] > 0.5 else pd.DateOffset(months=spacing.step)
+    if spacing.unit in ("week", "day"):
+        return pd.DateOffset(days=spacing.step * (7 if spacing.unit == "week" else 1))
+    if spacing.unit == "business day":
+        return pd.offsets.BDay(spacing.step)
+    if spacing.unit == "nanosecond":
+        return pd.Timedelta(spacing.step)
+    freq = dates.freq or pd.infer_freq(dates)
+    return freq and pd.tseries.frequencies.to_offset(freq)
+
+
+def _advance(last: pd.Timestamp, offset: Any, steps: int) -> Any:
+    if isinstance(offset, _MONTH_ANCHORS):
+        # A holiday can leave the last date off its anchor; move it there within its own month.
+        last = type(offset)().rollforward(last.replace(day=1))
+    if type(offset) is pd.DateOffset:  # repeated steps would let day 30 decay to 28
+        return [last + offset * k for k in range(1, steps + 1)]
+    return pd.date_range(last + offset, periods=steps, freq=offset)
