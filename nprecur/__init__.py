@@ -1,1 +1,42 @@
+"""Kernel regression for persistent, possibly nonstationary time series.
+
+The bandwidth is chosen by cross-validation, which Bandi, Corradi and Wilhelm (2016) show to be
+optimal whether the regressor is stationary or null recurrent.
+"""
+
 __version__ = "0.1.0"
+
+from . import datasets, simulation
+from .alerts import BandwidthWarning, ExtrapolationWarning
+from .bandwidth.feasible import BandwidthSet
+from .models.autoreg import NPAutoReg
+from .models.autoreg_results import NPAutoRegResults
+from .models.forecast import ForecastResults
+from .models.margins import MarginalEffects
+from .models.prediction import PredictionResults
+from .models.predictive import NPPredictiveRegression
+from .models.predictive_results import NPPredictiveResults
+from .models.recurrence import Recurrence
+from .models.regression import NPRegression
+from .models.results import NPResults
+from .models.saving import load, loads
+
+__all__ = [
+    "BandwidthSet",
+    "BandwidthWarning",
+    "ExtrapolationWarning",
+    "ForecastResults",
+    "MarginalEffects",
+    "NPAutoReg",
+    "NPAutoRegResults",
+    "NPPredictiveRegression",
+    "NPPredictiveResults",
+    "NPRegression",
+    "NPResults",
+    "PredictionResults",
+    "Recurrence",
+    "datasets",
+    "load",
+    "loads",
+    "simulation",
+]

@@ -13,10 +13,7 @@ from ..timeline import Timeline, dot
 
 
 class Criterion:
-    """The mean squared difference between fits and `observed`, over some sorted rows.
-
-    Values are in the smoother's scaled units; `in_user_units` converts them.
-    """
+    """The mean squared difference between fits and `observed`, over some sorted rows."""
 
     noise = 0.0  # an estimate of the part that no bandwidth can remove
     cost = 1.0  # of one row, relative to leave-one-out
@@ -29,13 +26,15 @@ class Criterion:
         self._blocks = KEEP_ALL
 
     def __call__(self, bw: float, exact: bool = True) -> float:
-        """Evaluate the criterion, to about seven digits unless `exact`."""
-        loss = self.smoother.loss(bw, self._rule, self._targets, self._observed, self._blocks, exact)
+        """Evaluate the criterion in the smoother's scaled units, to about seven digits unless `exact`."""
+        loss = self.smoother.loss(
+            bw, self._rule, self._targets, self._observed, self._blocks, exact
+        )
         return loss / self.size
 
-    def in_user_units(self, value: float) -> float:
-        """Convert a value of the criterion to the squared units of y."""
-        return value * self.smoother.scale * self.smoother.scale
+    def value(self, bw: float) -> float:
+        """Evaluate the criterion exactly, in the squared units of y."""
+        return self(bw) * self.smoother.scale * self.smoother.scale
 
 
 class AverageSquaredError(Criterion):
@@ -65,13 +64,12 @@ class CrossValidation(Criterion):
             differences = differences[np.abs(np.diff(self._blocks.slot)) > self.leave_out]
         return dot(differences, differences) / (2 * max(len(differences), 1))
 
-    def left_out(self, bw: float) -> tuple[float, Floats]:
-        """Return the criterion and every row's left-out residual, both in the user's units."""
+    def residuals(self, bw: float) -> Floats:
+        """Return every row's left-out residual, in the user's units and order."""
         smoother = self.smoother
         residuals = np.empty(len(smoother.y))
         rows = smoother.regressor.rows
         smoother.loss(bw, self._rule, rows, smoother.y, self._all_blocks, fits=residuals)
         np.subtract(smoother.y, residuals, out=residuals)
-        value = dot(residuals[self.rows], residuals[self.rows]) / self.size
         residuals *= smoother.scale
-        return self.in_user_units(value), unsort(residuals, smoother.regressor.order)
+        return unsort(residuals, smoother.regressor.order)

@@ -74,7 +74,9 @@ def minimise(criterion: Criterion, bounds: Bounds, exact: bool = False) -> Searc
     if not exact and criterion.degree and 1e-28 < curve.best < 1e-10:
         return minimise(criterion, bounds, exact=True)  # The draft's own error could have decided.
     ends = {bottom: low, top: high}
-    return Search(ends.get(best, math.exp(best)), [ends.get(at, math.exp(at)) for at in curve.values])
+    return Search(
+        ends.get(best, math.exp(best)), [ends.get(at, math.exp(at)) for at in curve.values]
+    )
 
 
 def _descend(curve: _Curve, bottom: float, top: float) -> None:
@@ -121,7 +123,10 @@ def _refine_dips(curve: _Curve) -> None:
 
 
 def _refine(
-    curve: _Curve, left: tuple[float, float], middle: tuple[float, float], right: tuple[float, float]
+    curve: _Curve,
+    left: tuple[float, float],
+    middle: tuple[float, float],
+    right: tuple[float, float],
 ) -> None:
     """Close in on a bracketed minimum by parabolas, to about 0.2% in h."""
     low, high = left[0], right[0]

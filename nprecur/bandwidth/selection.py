@@ -2,7 +2,9 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
+from ..alerts import BandwidthWarning, warn
 from ..arrays import Floats
 from ..smoothing.kernels import Profile
 from ..smoothing.linear import LinearFit
@@ -18,23 +20,59 @@ DEGREES = (0, 1, 2)
 _CHARGE = 1.0  # per degree of freedom, in error variances; cross-validation itself charges 2
 
 
+class Request(NamedTuple):
+    """How to set a bandwidth: search `bounds` unless `bw` is given.
+
+    A saved result also gives the degree that it chose and the bandwidths that it tried.
+    """
+
+    bw: float | None = None
+    bounds: Bounds = UNBOUNDED
+    degree: int | None = None
+    tried: dict[int, list[float]] | None = None
+
+
 class Choice:
     """A degree and a bandwidth, with the bandwidths tried for each degree on the way."""
 
-    def __init__(self, criterion: CrossValidation, bw: float, tried: dict[int, list[float]]) -> None:
-        self.criterion, self.degree, self.bw, self.tried = criterion, criterion.degree, bw, tried
+    def __init__(
+        self,
+        criteria: dict[int, CrossValidation],
+        degree: int,
+        bw: float,
+        tried: dict[int, list[float]],
+    ) -> None:
+        self._criteria, self.degree, self.bw, self.tried = criteria, degree, bw, tried
 
     @cached_property
-    def left_out(self) -> tuple[float, Floats]:
-        """The criterion and the left-out residuals."""
-        return self.criterion.left_out(self.bw)
+    def value(self) -> float:
+        """The criterion."""
+        return self._criteria[self.degree].value(self.bw)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """The left-out residuals."""
+        return self._criteria[self.degree].residuals(self.bw)
+
+    def path(self) -> list[tuple[float, int, float]]:
+        """List each bandwidth tried with its degree and criterion, now evaluated exactly."""
+        return [
+            (bw, degree, self._criteria[degree].value(bw))
+            for degree, tried in self.tried.items()
+            for bw in sorted(tried)
+        ]
 
 
 class Selector:
     """Cross-validation for one response, with a fixed left-out block."""
 
     def __init__(self, smoother: Smoother, rows: slice, leave_out: int, timeline: Timeline) -> None:
-        self.smoother, self.rows, self.leave_out, self.timeline = smoother, rows, leave_out, timeline
+        self.smoother, self.rows, self.leave_out, self.timeline = (
+            smoother,
+            rows,
+            leave_out,
+            timeline,
+        )
         self._criteria: dict[int, CrossValidation] = {}
         self._choices: dict[tuple[int | str, Bounds], Choice] = {}
 
@@ -46,16 +84,37 @@ class Selector:
             )
         return self._criteria[degree]
 
+    def carry_out(self, request: Request, degree: int | str, option: str) -> Choice:
+        """Make the choice that `request` asks for. `option` names its set in a warning."""
+        if request.bw is None:
+            choice = self.choose(degree, request.bounds)
+            low, high = request.bounds
+            if low < high and choice.bw in (low, high) and choice.bw < math.inf:
+                warn(
+                    f"The best bandwidth, {choice.bw:.4g}, is on the edge of {option} "
+                    f"({low:.4g}, {high:.4g}). A wider set may fit better.",
+                    BandwidthWarning,
+                )
+            return choice
+        if request.degree is not None:
+            degree = request.degree
+        if isinstance(degree, str):
+            return self.choose(degree, (request.bw, request.bw))
+        return self._choice(degree, request.bw, request.tried or {degree: [request.bw]})
+
     def choose(self, degree: int | str, bounds: Bounds = UNBOUNDED) -> Choice:
         """Minimise the criterion within `bounds`, over degrees too if `degree` is "cv"."""
         if (degree, bounds) not in self._choices:
             if isinstance(degree, int):
                 search = minimise(self.criterion(degree), bounds)
-                choice = Choice(self.criterion(degree), search.bw, {degree: search.tried})
+                choice = self._choice(degree, search.bw, {degree: search.tried})
             else:
                 choice = self._choose_degree(bounds)
             self._choices[degree, bounds] = choice
         return self._choices[degree, bounds]
+
+    def _choice(self, degree: int, bw: float, tried: dict[int, list[float]]) -> Choice:
+        return Choice({each: self.criterion(each) for each in tried}, degree, bw, tried)
 
     def _choose_degree(self, bounds: Bounds) -> Choice:
         """Compare each degree's best and flat fits, with a charge for every degree of freedom.
@@ -75,13 +134,7 @@ class Selector:
 
         candidates = dict.fromkeys(flat + [(choice.degree, choice.bw) for choice in best])
         degree, bw = min(candidates, key=score)
-        return Choice(self.criterion(degree), bw, tried)
-
-    def degree_at(self, bw: float, degree: int | str) -> Choice:
-        """Take the bandwidth as given, and choose the degree for it if `degree` is "cv"."""
-        if isinstance(degree, str):
-            return self.choose(degree, (bw, bw))
-        return Choice(self.criterion(degree), bw, {degree: [bw]})
+        return self._choice(degree, bw, tried)
 
 
 class Regression:
@@ -107,7 +160,7 @@ class Regression:
         objection: str | None = None,
     ) -> None:
         self.y, self.x, self.timeline, self.kernel, self.degree = y, x, timeline, kernel, degree
-        self._compact_set, self._leave_out, self._objection = compact_set, leave_out, objection
+        self.leave_out, self._compact_set, self._objection = leave_out, compact_set, objection
 
     @cached_property
     def regressor(self) -> SortedRegressor:
@@ -127,10 +180,10 @@ class Regression:
     @cached_property
     def selector(self) -> Selector:
         """Cross-validation of the mean, with the left-out block settled."""
-        if isinstance(self._leave_out, int):
-            return Selector(self.smoother, self.rows, self._leave_out, self.timeline)
+        if isinstance(self.leave_out, int):
+            return Selector(self.smoother, self.rows, self.leave_out, self.timeline)
         plain = Selector(self.smoother, self.rows, 0, self.timeline)
-        block = _block_for(plain.choose(self.degree).left_out[1], self.timeline)
+        block = _block_for(plain.choose(self.degree).residuals, self.timeline)
         if block and self._objection:
             raise ValueError(self._objection)
         return Selector(self.smoother, self.rows, block, self.timeline) if block else plain

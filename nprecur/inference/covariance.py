@@ -188,7 +188,9 @@ class Overlap(Hodrick):
         exposure = self._spread(weights, self._sum)
         adjusted = self._spread(weights, self._carry) * self._predictor_shocks
         adjusted += exposure * self._return_shocks
-        return np.column_stack([(s * s).sum(axis=1) for s in (exposure * self._deviations, adjusted)])
+        return np.column_stack(
+            [(s * s).sum(axis=1) for s in (exposure * self._deviations, adjusted)]
+        )
 
 
 def _filter(rows: Floats, taps: Floats) -> Floats:

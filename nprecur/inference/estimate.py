@@ -1,40 +1,16 @@
 """A fitted mean and variance function. Each part is computed when first asked for."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
 from ..bandwidth.criterion import AverageSquaredError
-from ..bandwidth.feasible import UNBOUNDED, Bounds
+from ..bandwidth.feasible import Bounds
 from ..bandwidth.search import minimise
-from ..bandwidth.selection import Choice, Regression, Selector
+from ..bandwidth.selection import Choice, Regression, Request, Selector
 from ..smoothing.smoother import Smoother
 from ..smoothing.weights import Rule
-
-
-class Request(NamedTuple):
-    """How to set a bandwidth: search `bounds` unless `bw` is given."""
-
-    bw: float | None = None
-    bounds: Bounds = UNBOUNDED
-
-    def choose(self, selector: Selector, degree: int | str) -> Choice:
-        """Carry out the request."""
-        if self.bw is None:
-            return selector.choose(degree, self.bounds)
-        return selector.degree_at(self.bw, degree)
-
-
-class Optimality(NamedTuple):
-    """A selected bandwidth against the one that minimises the average squared error."""
-
-    ase: float
-    oracle_bw: float
-    oracle_ase: float
-    ase_ratio: float
-    bw_ratio: float
 
 
 class Estimate:
@@ -49,7 +25,9 @@ class Estimate:
     @cached_property
     def mean_choice(self) -> Choice:
         """The cross-validation of the mean."""
-        return self.mean_request.choose(self.regression.selector, self.regression.degree)
+        return self.regression.selector.carry_out(
+            self.mean_request, self.regression.degree, "bw_set"
+        )
 
     @cached_property
     def variance_choice(self) -> Choice:
@@ -57,7 +35,7 @@ class Estimate:
         regression = self.regression
         leave_out = regression.selector.leave_out
         selector = Selector(self._squares, regression.rows, leave_out, regression.timeline)
-        return self.variance_request.choose(selector, 0)
+        return selector.carry_out(self.variance_request, 0, "bw_var_set")
 
     @property
     def bw(self) -> float:
@@ -88,7 +66,7 @@ class Estimate:
     @property
     def left_out_residuals(self) -> Floats:
         """The response less the fit that cross-validation makes without it."""
-        return self.mean_choice.left_out[1]
+        return self.mean_choice.residuals
 
     def mean(self, points: Floats, nearest_if_empty: bool = False) -> Floats:
         """Return the fitted mean."""
@@ -109,17 +87,19 @@ class Estimate:
 
     def mean_error(self, truth: Floats) -> AverageSquaredError:
         """Return the ASE of the mean as a function of the bandwidth."""
-        return AverageSquaredError(self.regression.smoother, self.degree, self.regression.rows, truth)
+        return AverageSquaredError(
+            self.regression.smoother, self.degree, self.regression.rows, truth
+        )
 
-    def mean_optimality(self, truth: Floats) -> Optimality:
-        """Judge the mean's bandwidth as in Theorem 1."""
-        return _optimality(self.mean_error(truth), self.bw, self.mean_request.bounds)
-
-    def variance_optimality(self, true_mean: Floats, true_variance: Floats) -> Optimality:
-        """Judge the variance's bandwidth as in Theorem 2, which smooths the true errors."""
-        smoother = self.regression.smoother_of_squares(self.regression.y - true_mean)
-        error = AverageSquaredError(smoother, 0, self.regression.rows, true_variance)
-        return _optimality(error, self.bw_var, self.variance_request.bounds)
+    def optimality(self, true_mean: Floats, true_variance: Floats | None) -> dict[str, float]:
+        """Judge the bandwidths as in Theorems 1 and 2. The second smooths the true errors."""
+        result = _optimality(self.mean_error(true_mean), self.bw, self.mean_request.bounds)
+        if true_variance is not None:
+            smoother = self.regression.smoother_of_squares(self.regression.y - true_mean)
+            error = AverageSquaredError(smoother, 0, self.regression.rows, true_variance)
+            variance = _optimality(error, self.bw_var, self.variance_request.bounds)
+            result |= {f"{name}_var": value for name, value in variance.items()}
+        return result
 
     def _smooth_level(self, smoother: Smoother, points: Floats | None) -> Floats:
         # The mean's window can hold data where the variance's narrower one is empty.
@@ -135,21 +115,21 @@ class Estimate:
 
     @cached_property
     def _variance_left_out_squares(self) -> Smoother:
-        return self.regression.smoother_of_squares(self.variance_choice.left_out[1])
+        return self.regression.smoother_of_squares(self.variance_choice.residuals)
 
 
-def _optimality(error: AverageSquaredError, bw: float, bounds: Bounds) -> Optimality:
+def _optimality(error: AverageSquaredError, bw: float, bounds: Bounds) -> dict[str, float]:
     oracle_bw = minimise(error, bounds).bw
-    ase, oracle_ase = error(bw), error(oracle_bw)
+    ase, oracle_ase = error.value(bw), error.value(oracle_bw)
     if ase < oracle_ase and bounds[0] <= bw <= bounds[1]:  # closer than the search's tolerance
         oracle_bw, oracle_ase = bw, ase
-    return Optimality(
-        error.in_user_units(ase),
-        oracle_bw,
-        error.in_user_units(oracle_ase),
-        _ratio(ase, oracle_ase),
-        _ratio(bw, oracle_bw),
-    )
+    return {
+        "ase": ase,
+        "oracle_bw": oracle_bw,
+        "oracle_ase": oracle_ase,
+        "ase_ratio": _ratio(ase, oracle_ase),
+        "bw_ratio": _ratio(bw, oracle_bw),
+    }
 
 
 def _ratio(top: float, bottom: float) -> float:

@@ -28,4 +28,6 @@ def interpolate(function: Callable[[Floats], Floats], points: Floats, width: flo
             if (np.abs(series[-4:]) <= 1e-11 * np.abs(values).min(axis=0)).all():
                 return chebyshev.chebval((points - centre) / radius, series).T
     middle = int(points.searchsorted(centre))
-    return np.concatenate([interpolate(function, part, width) for part in np.split(points, [middle])])
+    return np.concatenate(
+        [interpolate(function, part, width) for part in np.split(points, [middle])]
+    )

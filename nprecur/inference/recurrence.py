@@ -55,7 +55,9 @@ def recurrence_index(x: Floats, timeline: Timeline) -> float:
         pairs = len(distance) - np.count_nonzero(np.isnan(distance))
         shares[i] = np.count_nonzero(distance <= step) / max(pairs, 1)
     seen = shares > 0
-    return 1 + fit_line(np.log(shares[seen]), np.log(lags[seen])).slope if seen.sum() > 1 else np.nan
+    return (
+        1 + fit_line(np.log(shares[seen]), np.log(lags[seen])).slope if seen.sum() > 1 else np.nan
+    )
 
 
 def unit_root_tests(x: Floats, timeline: Timeline, kpss_lags: int | str) -> UnitRootTests:
@@ -69,10 +71,14 @@ def unit_root_tests(x: Floats, timeline: Timeline, kpss_lags: int | str) -> Unit
     if len(stretch) < _MIN_TEST_ROWS or np.ptp(np.diff(stretch)) <= 1e-9 * np.ptp(stretch):
         return UnitRootTests()
     if isinstance(kpss_lags, int) and kpss_lags >= len(stretch):
-        raise ValueError(f"kpss_lags must be below the {len(stretch)} rows tested; got {kpss_lags}.")
+        raise ValueError(
+            f"kpss_lags must be below the {len(stretch)} rows tested; got {kpss_lags}."
+        )
     stretch = (stretch - stretch.mean()) / stretch.std()
     # statsmodels 0.15 begins a move from tuples to result objects.
-    tuples = {"result_object": False} if "result_object" in inspect.signature(kpss).parameters else {}
+    tuples = (
+        {"result_object": False} if "result_object" in inspect.signature(kpss).parameters else {}
+    )
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         # KPSS warns whenever its p-value is at an end of its table, which the summary shows.
         warnings.simplefilter("ignore")

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Seed
+from ..arrays import Flags, Floats
 from ..smoothing.kernels import FLAT
+from ..smoothing.linear import kernel_mass
 from ..smoothing.weights import Rule
 from .covariance import (
     Autocorrelated,
@@ -80,10 +81,14 @@ class Uncertainty:
 
     def local_nobs(self, points: Floats, bw: float | None = None) -> Floats:
         """Return the kernel mass at each point, in rows."""
-        return self._design(Rule(0), bw).at(points).local_nobs()
+        regression = self._regression
+        return kernel_mass(regression.regressor, regression.kernel, bw or self.estimate.bw, points)
 
-    def outside(self, points: Floats) -> Flags:
-        """Mark the points beyond the sample's range."""
+    def extrapolated(self, points: Floats, local_nobs: Floats) -> Flags:
+        """Mark the points beyond the sample's range, or with less than one row's weight."""
+        return self._outside(points) | (local_nobs < 1 - 1e-9)
+
+    def _outside(self, points: Floats) -> Flags:
         regressor = self._regression.regressor
         return (points < regressor.low) | (points > regressor.high)
 
@@ -99,7 +104,9 @@ class Uncertainty:
     def slope(self, points: Floats, corrected: bool) -> Value:
         """Return the slope at each point, with its error."""
         rule = self._slope_rule(corrected)
-        return Value(self._design(rule).at(points).apply(self._regression.y), self._error(rule, points))
+        return Value(
+            self._design(rule).at(points).apply(self._regression.y), self._error(rule, points)
+        )
 
     def average_slope(self, corrected: bool) -> Value:
         """Return the slope averaged over the sample, with its error."""
@@ -118,7 +125,7 @@ class Uncertainty:
         if self.cov_type == "kt_asymptotic":
             variance = self._asymptotic(estimate.variance_noise(points), points, estimate.bw_var)
             return Value(centre, np.sqrt(variance))
-        covariance = self._covariance_of(estimate.variance_choice.left_out[1])
+        covariance = self._covariance_of(estimate.variance_choice.residuals)
         variance = covariance.of_fit(self._design(Rule(0), estimate.bw_var), points)
         if covariance.local:
             variance *= estimate.variance_noise(points)
@@ -131,19 +138,20 @@ class Uncertainty:
             noise = self.estimate.noise(points)
             lower, upper = np.minimum(lower, noise), np.maximum(upper, noise)
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-            factor = np.exp(self.quantile(alpha) * np.where(value.se == 0, 0, value.se / value.centre))
+            factor = np.exp(
+                self.quantile(alpha) * np.where(value.se == 0, 0, value.se / value.centre)
+            )
             return lower / factor, np.where(factor == np.inf, np.inf, upper * factor)
 
     def uniform_quantile(
-        self, points: Floats, se: Floats, corrected: bool, alpha: float, rng: Seed
+        self, points: Floats, se: Floats, corrected: bool, alpha: float, rng: np.random.Generator
     ) -> float:
         """Return the critical value that makes the mean's band hold at all points at once."""
-        generator = np.random.default_rng(rng)
         informative = (se > 0) & (se < np.inf)
         if not informative.any():
             return self.quantile(alpha)
         fit = self._design(Rule(self._degree(corrected))).at(points[informative])
-        draws = (fit.apply(self.covariance.draw(generator)) for _ in range(_DRAWS))
+        draws = (fit.apply(self.covariance.draw(rng)) for _ in range(_DRAWS))
         largest = [np.abs(draw / se[informative]).max() for draw in draws]
         return max(float(np.quantile(largest, 1 - alpha)), self.quantile(alpha))
 
@@ -172,7 +180,7 @@ class Uncertainty:
         variance = covariance.of_fit(design, points)
         if design.rule.degree == 0:
             return variance
-        away = self.outside(points) | (self.local_nobs(points, design.bw) < _DESERTED)
+        away = self._outside(points) | (self.local_nobs(points, design.bw) < _DESERTED)
         away &= ~np.isnan(variance)
         if away.any():
             unshrunk = design._replace(rule=design.rule._replace(shrink=False))

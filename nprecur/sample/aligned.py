@@ -96,14 +96,19 @@ def _sums_ahead(values: Floats, horizon: int) -> Floats:
 
 def _check_values(data: Observations, missing: str) -> bool:
     incomplete = False
-    for values, name in ((data.endog, data.endog_name or "endog"), (data.exog, data.exog_name or "exog")):
+    for values, name in (
+        (data.endog, data.endog_name or "endog"),
+        (data.exog, data.exog_name or "exog"),
+    ):
         if not require_finite(values, name, data.axis.labels):
             continue
         incomplete = True
         absent = np.isnan(values) & (True if data.subset is None else data.subset)
         if missing == "raise" and absent.any():
             row = row_name(data.axis.labels, absent.argmax())
-            raise ValueError(f"{name!r} is missing in row {row}. Fill it in, or pass missing='drop'.")
+            raise ValueError(
+                f"{name!r} is missing in row {row}. Fill it in, or pass missing='drop'."
+            )
     return incomplete
 
 

@@ -106,7 +106,10 @@ def infer_spacing(dates: Dates) -> Spacing:
     calendar = days.astype("datetime64[D]")
     months = calendar.astype("datetime64[M]")
     day_of_month = np.minimum((calendar - months).astype(int), 27)
-    if np.median(np.diff(days)) >= 27 and np.mean(abs(day_of_month - np.median(day_of_month)) <= 4) > 0.8:
+    if (
+        np.median(np.diff(days)) >= 27
+        and np.mean(abs(day_of_month - np.median(day_of_month)) <= 4) > 0.8
+    ):
         return Spacing("month", _common_step(np.unique(months.astype(np.int64))))
     if np.bincount(days % 7).max() > 0.8 * len(days):
         return Spacing("week", _common_step(np.unique(_weeks(days))))

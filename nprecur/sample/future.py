@@ -43,7 +43,9 @@ def future_labels(axis: TimeAxis, origin: int, steps: int) -> pd.Index:
 def _offset(dates: pd.DatetimeIndex, spacing: Spacing) -> Any:
     if spacing.unit == "month":
         recent = dates[-36:]
-        fits = {kind: np.mean([kind().is_on_offset(date) for date in recent]) for kind in _MONTH_ANCHORS}
+        fits = {
+            kind: np.mean([kind().is_on_offset(date) for date in recent]) for kind in _MONTH_ANCHORS
+        }
         best = max(fits, key=fits.__getitem__)
         return best(spacing.step) if fits[best] > 0.5 else pd.DateOffset(months=spacing.step)
     if spacing.unit in ("week", "day"):

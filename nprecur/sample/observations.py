@@ -44,6 +44,8 @@ class Observations(NamedTuple):
 
 def from_arrays(endog: Any, exog: Any, dates: Any, freq: Any) -> Observations:
     """Read two columns. An autoregression passes the same object twice."""
+    if isinstance(endog, Observations):  # a formula or a saved file has been read already
+        return endog
     y = read_column(endog, "endog")
     x = y if exog is endog else read_column(exog, "exog")
     if len(y.values) != len(x.values):
@@ -96,7 +98,11 @@ def from_formula(
 def read_points(data: Any, name: str | None, term: Term | None) -> tuple[Floats, pd.Index | None]:
     """Read the regressor's values for a prediction, and their index if they have one."""
     needed = list(term.columns) if term else [name]
-    if isinstance(data, pd.Series) and data.index.dtype.kind == "O" and set(needed) <= set(data.index):
+    if (
+        isinstance(data, pd.Series)
+        and data.index.dtype.kind == "O"
+        and set(needed) <= set(data.index)
+    ):
         data = data.to_frame().T  # one row of a frame
     if not isinstance(data, pd.Series) and is_table(data) and name is not None:
         frame = as_frame(data, "exog")
@@ -109,9 +115,13 @@ def read_points(data: Any, name: str | None, term: Term | None) -> tuple[Floats,
     elif len(needed) > 1:
         raise ValueError(f"exog must be a DataFrame with the columns {needed}.")
     else:
-        values, _, labels = read_column([data] if np.isscalar(data) or data is pd.NA else data, "exog")
+        values, _, labels = read_column(
+            [data] if np.isscalar(data) or data is pd.NA else data, "exog"
+        )
         columns = [values]
-    values = term.predict(dict(zip(term.columns, columns, strict=True)), labels) if term else columns[0]
+    values = (
+        term.predict(dict(zip(term.columns, columns, strict=True)), labels) if term else columns[0]
+    )
     require_finite(values, name or "exog", labels)
     return values, labels
 
@@ -136,9 +146,13 @@ def _read_dates(
     elif not isinstance(dates, pd.Index | list):
         dates = np.asarray(dates)
     if np.ndim(dates) != 1 or len(dates) != size:
-        raise ValueError(f"dates must hold one date for each of the {size} rows; got {np.shape(dates)}.")
+        raise ValueError(
+            f"dates must hold one date for each of the {size} rows; got {np.shape(dates)}."
+        )
     labels = pd.Index(dates, copy=True)
-    whole = labels.dtype.kind == "f" and not labels.hasnans and (labels.to_numpy(float) % 1 == 0).all()
+    whole = (
+        labels.dtype.kind == "f" and not labels.hasnans and (labels.to_numpy(float) % 1 == 0).all()
+    )
     return labels.astype(np.int64) if whole else labels
 
 
@@ -147,12 +161,18 @@ def _read_subset(subset: Any, index: pd.Index) -> Flags:
         subset = index[index.slice_indexer(subset.start, subset.stop, subset.step)]
     if np.ndim(subset) != 1 and not isinstance(subset, list):
         raise TypeError(f"subset must be a boolean mask or a list of index labels; got {subset!r}.")
-    values = subset if isinstance(subset, pd.Index) else pd.Index(list(subset) if isinstance(subset, range) else subset)
+    values = (
+        subset
+        if isinstance(subset, pd.Index)
+        else pd.Index(list(subset) if isinstance(subset, range) else subset)
+    )
     if pd.api.types.infer_dtype(values) == "boolean":
         if isinstance(subset, pd.Series):
             require_same_index(subset.index, index, "subset and data")
         if len(values) != len(index):
-            raise ValueError(f"subset has {len(values)} entries, but the data have {len(index)} rows.")
+            raise ValueError(
+                f"subset has {len(values)} entries, but the data have {len(index)} rows."
+            )
         return pd.array(values, dtype="boolean").to_numpy(bool, na_value=False).copy()
     positions, unknown = index.get_indexer_non_unique(values)
     if len(unknown):

@@ -55,7 +55,9 @@ class Term:
         invalid: list[Any] = []
         try:
             with np.errstate(all="ignore", invalid="call", call=lambda *why: invalid.append(why)):
-                result = eval(_parse(self.code).program, self.scope | names | self._functions(series))
+                result = eval(
+                    _parse(self.code).program, self.scope | names | self._functions(series)
+                )
         except Exception as error:
             hint = " Write a power as I(x**2)." if "^" in self.code else ""
             raise ValueError(f"Cannot evaluate {self.code!r}: {error}.{hint}") from error
@@ -65,7 +67,9 @@ class Term:
                 f"it gives shape {np.shape(result)}."
             )
         if isinstance(result, pd.Series):
-            require_same_index(result.index, next(iter(series.values())).index, f"{self.code!r} and data")
+            require_same_index(
+                result.index, next(iter(series.values())).index, f"{self.code!r} and data"
+            )
         else:
             result = pd.Series(np.ravel(result), labels)
         values = to_floats(result, self.code)
@@ -175,7 +179,8 @@ class _Syntax(ast.NodeVisitor):
         self._bound = {
             node.arg if isinstance(node, ast.arg) else node.id
             for node in ast.walk(tree)
-            if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+            if isinstance(node, ast.arg)
+            or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
         }
         self.visit(tree)
         self.program = compile(tree, "<formula>", "eval")

@@ -32,6 +32,11 @@ class TimeAxis(NamedTuple):
     objection: str | None = None
     is_cross_section: bool = False
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether time comes from dates, as opposed to the rows' order or numbering."""
+        return self.description not in ("row order", "integer index")
+
     def require(self) -> None:
         """Raise the objection, if there is one."""
         if self.objection:
@@ -66,7 +71,9 @@ def read_axis(
         axis = TimeAxis(labels, spacing=Spacing("period"))
     elif labels.dtype.kind in "iu" and not labels.hasnans and labels.is_unique:
         if labels.is_monotonic_increasing:
-            axis = _counted_axis(labels, labels.to_numpy(np.int64), Spacing("period"), "integer index")
+            axis = _counted_axis(
+                labels, labels.to_numpy(np.int64), Spacing("period"), "integer index"
+            )
         elif labels.is_monotonic_decreasing and labels[-1] >= 1700 and labels[0] <= 2200:
             return axis._replace(objection=_out_of_order("The index looks like years and"))
     return _check_row_order(axis, frame)
@@ -84,7 +91,9 @@ def _dated_axis(labels: pd.Index, stamps: Any, freq: Any, source: str) -> TimeAx
     return _counted_axis(labels, count_periods(stamps, spacing), spacing, f"{source}, in {counted}")
 
 
-def _counted_axis(labels: pd.Index, periods: Integers, spacing: Spacing, description: str) -> TimeAxis:
+def _counted_axis(
+    labels: pd.Index, periods: Integers, spacing: Spacing, description: str
+) -> TimeAxis:
     steps = np.diff(periods)
     if (steps == 1).all():
         return TimeAxis(labels, None, spacing, description)

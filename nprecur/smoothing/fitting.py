@@ -12,7 +12,7 @@ from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, w
 from .plans import Plan
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
 from .sums import kernel_sums
-from .weights import Rule, local_weights
+from .weights import Rule, Work, local_weights, work_for
 
 CHUNK = 512  # targets at a time, so that their sums stay in the fastest cache
 
@@ -24,7 +24,7 @@ class Workspace(NamedTuple):
     solver: Floats
     sums: Floats
     coefficients: Floats
-    weights: Floats
+    work: Work
     own: Integers
 
 
@@ -35,14 +35,20 @@ def workspace(sources: int) -> Workspace:
         np.empty(SOLVER_SCRATCH_SIZE),
         np.empty((3 * MAX_DEGREE + 4, CHUNK + STRIDE + WIDTH)),
         np.empty((REDO + 1, CHUNK + WIDTH)),
-        np.empty((2, sources + WIDTH)),
+        work_for(sources),
         np.empty(1, np.int64),
     )
 
 
 @inlined
 def _remove_left_out(
-    plan: Plan, blocks: Blocks, removed: Floats, observed: Floats, start: int, stop: int, sums: Floats
+    plan: Plan,
+    blocks: Blocks,
+    removed: Floats,
+    observed: Floats,
+    start: int,
+    stop: int,
+    sums: Floats,
 ) -> None:
     for at in range(0, stop - start, WIDTH):
         own = load_until(observed, start + at, stop, 0.0)
@@ -80,7 +86,7 @@ def fit_targets(
     Rows are left out as `blocks` says, and `observed` is then each target's own y. The fits are
     stored if `fits` has room.
     """
-    sums, coefficients, weights = space.sums, space.coefficients, space.weights
+    sums, coefficients, weights = space.sums, space.coefficients, space.work.weights
     values, span = sums[len(sums) - 1], blocks.span
     loss, known_target, known_sum = 0.0, np.nan, 0.0
     low = high = 0
@@ -100,21 +106,23 @@ def fit_targets(
             if coefficients[REDO, np.uint64(j - start)] == 0:
                 continue
             first = blocks.slot[j] - span if span > 0 else 0
-            excluded = blocks.source[first : first + 2 * span + 1] if span > 0 else space.own[: span + 1]
+            excluded = (
+                blocks.source[first : first + 2 * span + 1] if span > 0 else space.own[: span + 1]
+            )
             # Tied targets share their weights, unless their neighbours in time differ.
             if span > 0 or targets[j] != known_target:
                 known_target = targets[j]
                 if span == 0:
                     excluded[0] = bisect(window.x, known_target, 0.0) - 1
                 low, high, rank = local_weights(
-                    window, plan.profile, rule, known_target, excluded, weights
+                    window, plan.profile, rule, known_target, excluded, space.work
                 )
-                known_sum = _weighted_sum(window, weights[0], low, high) if rank >= 0 else np.nan
+                known_sum = _weighted_sum(window, weights, low, high) if rank >= 0 else np.nan
             fit = known_sum
             for k in range(len(excluded)):
                 if low <= excluded[k] < high:
                     y = blocks.timeline[2, first + k] if span > 0 else observed[j]
-                    fit -= weights[0, np.uint64(excluded[k] - low)] * y
+                    fit -= weights[np.uint64(excluded[k] - low)] * y
             values[j - start] = fit
 
         squares = spread(0.0)

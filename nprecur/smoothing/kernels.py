@@ -8,7 +8,7 @@ from numpy.polynomial import Polynomial
 from .compiling import inlined
 from .lanes import Lanes, low_bits_as_exponent, magnitude, spread, where
 
-UNDERFLOW = 700.0
+UNDERFLOW = 500.0  # exp(-x) counts as zero from here on
 _TAYLOR = tuple(1 / math.factorial(k) for k in range(14))
 # Adding this rounds to an integer, and leaves that integer plus the exponent bias in the low bits.
 _ROUNDER = 1.5 * 2**52 + 1023

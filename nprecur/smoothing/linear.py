@@ -12,10 +12,10 @@ from .boxes import SCRATCH_SIZE, STRIDE, Window
 from .kernels import FLAT, Profile
 from .lanes import WIDTH
 from .plans import Plan, plan_for
-from .regressor import SortedRegressor, typical
+from .regressor import SortedRegressor, typical, unsort
 from .solving import REDO, SOLVER_SCRATCH_SIZE, solve
 from .sums import kernel_sums
-from .weights import Rule, weight_rows
+from .weights import Rule, weight_rows, work_for
 
 _BATCH = 1 << 18  # explicit weights held at a time
 
@@ -109,11 +109,6 @@ class LinearFit:
             own[rows.targets] = rows.add_up(rows.weights * is_own)
         return float((own * self._counts[0]).sum())
 
-    def local_nobs(self) -> Floats:
-        """Return the sum of K(u) / K(0) at each point, or zero where it is below rounding."""
-        mass, noise = self._sums_for([(self._kernel, 0)], self._counts)[self._kernel]
-        return np.where(mass > noise, mass, 0.0)[self._target_of]
-
     def average_weights(self) -> Floats:
         """Return each row's weight in the mean of the sample's fits, over those that exist."""
         terms, marked = self._terms
@@ -191,13 +186,15 @@ class LinearFit:
         if not len(wanted):
             return
         size = len(self.regressor.distinct)
-        work, nobody = np.empty((2, size + WIDTH)), np.empty(0, np.int64)
+        work, nobody = work_for(size), np.empty(0, np.int64)
         room = min(max(size, _BATCH), size * len(wanted))
         sources, weights = np.empty(room, np.int64), np.empty(room)
         layout = np.empty((2, min(most, len(wanted))), np.int64)
         descent = self._kernel.descent()[0]
         # An unshrunk fit is asked for to learn how little is known, so it may drop no degree.
-        needed = min(self.rule.derivative, self.rule.degree) if self.rule.shrink else self.rule.degree
+        needed = (
+            min(self.rule.derivative, self.rule.degree) if self.rule.shrink else self.rule.degree
+        )
         while len(wanted):
             targets = self._targets[wanted[:most]]
             done = weight_rows(
@@ -209,6 +206,17 @@ class LinearFit:
             yield _Rows(wanted[:done], defined, owner, sources[: len(owner)], weights[: len(owner)])
             wanted = wanted[done:]
 
+
+def kernel_mass(regressor: SortedRegressor, kernel: Profile, bw: float, points: Floats) -> Floats:
+    """Return the sum of K(u) / K(0) at each point, or zero where it is below rounding."""
+    order, x = points.argsort(), regressor.distinct
+    targets, bw = regressor.scaled_points(points[order]), regressor.scaled_bandwidth(bw)
+    # A plan for the sources alone may cover them with one box, and see nothing from outside it.
+    extent = max(regressor.extent, 2 * np.abs(targets - (x[0] + x[-1]) / 2).max(initial=0))
+    plan, unit = plan_for(kernel, 1, bw, float(extent), True)
+    window = Window(x, regressor.count_columns, float(regressor.size), bw, unit, 1)
+    mass, _, noise = _sum_table(window, plan, targets)[:, : len(targets)]
+    return unsort(np.where(mass > noise, mass, 0.0), order)
 
 
 def _sum_table(window: Window, plan: Plan, targets: Floats) -> Floats:

@@ -27,7 +27,13 @@ _MAX_BOXES = 2048.0  # further from the lattice's origin, positions would lose d
 
 @inlined
 def _gaussian_sums(
-    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+    window: Window,
+    plan: Plan,
+    targets: Floats,
+    start: int,
+    stop: int,
+    scratch: Floats,
+    sums: Floats,
 ) -> None:
     """Take Gaussian sums on a lattice of boxes, or directly where points are sparse."""
     x, size, width = window.x, len(window.x), 2 * window.unit
@@ -38,7 +44,11 @@ def _gaussian_sums(
         scratch[STATE + 1] = -2 * _MAX_BOXES
         scratch[STATE + 2] = scratch[STATE + 3] = scratch[STATE + 4] = 0
     origin, next_box = scratch[STATE], int(scratch[STATE + 1])
-    next_source, low, high = int(scratch[STATE + 2]), int(scratch[STATE + 3]), int(scratch[STATE + 4])
+    next_source, low, high = (
+        int(scratch[STATE + 2]),
+        int(scratch[STATE + 3]),
+        int(scratch[STATE + 4]),
+    )
 
     i = start
     while i < stop:
@@ -86,7 +96,13 @@ def _gaussian_sums(
 
 @inlined
 def _compact_sums(
-    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+    window: Window,
+    plan: Plan,
+    targets: Floats,
+    start: int,
+    stop: int,
+    scratch: Floats,
+    sums: Floats,
 ) -> None:
     """Take compact-kernel sums for eight targets at a time.
 
@@ -159,7 +175,13 @@ def _compact_sums(
 
 @compiled
 def kernel_sums(
-    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+    window: Window,
+    plan: Plan,
+    targets: Floats,
+    start: int,
+    stop: int,
+    scratch: Floats,
+    sums: Floats,
 ) -> None:
     """Fill ``sums[:, :stop - start]``, overwriting up to `STRIDE` further columns.
 

@@ -13,11 +13,25 @@ from ..arrays import Floats, Integers
 from .boxes import Window, bisect
 from .compiling import compiled, inlined
 from .kernels import UNDERFLOW, Profile, decay, weigh
-from .lanes import WIDTH, Lanes, load, load_until, magnitude, spread, store, total, where
+from .lanes import WIDTH, load, load_until, magnitude, spread, store, total, where
 
 _NEGLIGIBLE = 60.0  # log of the weight ratio at which a Gaussian source stops mattering
-# A degree is dropped when its polynomial is this small a part of what it was made from.
-_BREAKDOWN_OF_FIT, _BREAKDOWN_OF_SLOPE = 1e-20, 1e-10
+_SAME_POINT = 1e-9  # in units: closer values, such as 0.3 and 0.1 + 0.2, support no further degree
+# Rows of the small matrix: the Gram matrix comes first, then the orthogonal polynomials.
+_POLYNOMIAL, _NODES, _VALUES, _SLOPES, _RESULT, _LANES = 4, 8, 9, 10, 11, 12
+
+
+class Work(NamedTuple):
+    """The memory that `local_weights` needs."""
+
+    weights: Floats
+    counts: Floats
+    small: Floats
+
+
+def work_for(sources: int) -> Work:
+    """Allocate memory for windows of up to this many sources."""
+    return Work(np.empty(sources + WIDTH), np.empty(sources + WIDTH), np.empty((_LANES + 2, WIDTH)))
 
 
 class Rule(NamedTuple):
@@ -63,29 +77,96 @@ def _nearest(
 
 
 @inlined
-def _orthogonal(u: Lanes, shifts: tuple, ratios: tuple) -> tuple:
-    """Evaluate P_1, P_2 and P_3 by their three-term recurrence."""
-    first = u - shifts[0]
-    second = (u - shifts[1]) * first - ratios[1]
-    return first, second, (u - shifts[2]) * second - ratios[2] * first
+def _place_nodes(window: Window, low: int, high: int, degree: int, work: Work) -> int:
+    """Choose the nodes of a Newton basis and form its Gram matrix. Returns the degree reached.
+
+    Each node is the source where the last polynomial weighs most. The next then vanishes there
+    exactly, which keeps the fit accurate when weights differ by hundreds of orders of magnitude.
+    """
+    x, small, scale = window.x, work.small, 1 / window.unit
+    for k in range(1, degree + 1):
+        heaviest, place = spread(0.0), spread(0.0)
+        with0 = with1 = with2 = own = spread(0.0)
+        for i in range(low, high, WIDTH):
+            position = load_until(x, i, high, small[_NODES, 0])
+            first = (position - small[_NODES, 0]) * scale
+            second = first * (position - small[_NODES, 1]) * scale
+            last = (
+                first
+                if k == 1
+                else second
+                if k == 2
+                else second * (position - small[_NODES, 2]) * scale
+            )
+            term = load(work.weights, i - low) * load(work.counts, i - low) * last
+            with0 += term
+            with1 += term * first
+            with2 += term * second
+            term *= last
+            own += term
+            place, heaviest = (
+                where(term > heaviest, position, place),
+                where(term > heaviest, term, heaviest),
+            )
+        store(small, (_LANES, 0), heaviest)
+        store(small, (_LANES + 1, 0), place)
+        lane = 0
+        for other in range(1, WIDTH):
+            lane = other if small[_LANES, other] > small[_LANES, lane] else lane
+        small[_NODES, k] = node = small[_LANES + 1, lane]
+        for j in range(k):
+            if not (
+                small[_LANES, lane] > 1e-270 and abs(node - small[_NODES, j]) * scale > _SAME_POINT
+            ):
+                return k - 1
+        small[k, 0], small[k, 1], small[k, 2] = total(with0), total(with1), total(with2)
+        small[k, k] = total(own)
+    return degree
 
 
 @inlined
-def _with(values: tuple, k: int, value: float) -> tuple:
-    return value if k == 0 else values[0], value if k == 1 else values[1], value if k == 2 else values[2]
+def _combine(
+    rank: int, derivative: int, shrinkage: float, target: float, scale: float, small: Floats
+) -> None:
+    """Orthogonalise the Newton basis, and find the combination of it that gives the weights."""
+    value, slope = 1.0, 0.0
+    store(small, (_RESULT, 0), spread(0.0))
+    for k in range(rank + 1):
+        store(small, (_POLYNOMIAL + k, 0), spread(0.0))
+        small[_POLYNOMIAL + k, k], small[_VALUES, k], small[_SLOPES, k] = 1.0, value, slope
+        for j in range(k):
+            for earlier in range(j):
+                small[k, j] -= small[k, earlier] * (small[j, earlier] / small[earlier, earlier])
+            share = small[k, j] / small[j, j]
+            small[k, k] -= share * small[k, j]
+            small[_VALUES, k] -= share * small[_VALUES, j]
+            small[_SLOPES, k] -= share * small[_SLOPES, j]
+            polynomial = load(small, (_POLYNOMIAL + k, 0)) - share * load(
+                small, (_POLYNOMIAL + j, 0)
+            )
+            store(small, (_POLYNOMIAL + k, 0), polynomial)
+        norm = max(small[k, k], small[_VALUES, k] ** 2 * shrinkage)
+        gain = small[_SLOPES if derivative else _VALUES, k] / norm
+        store(
+            small,
+            (_RESULT, 0),
+            load(small, (_RESULT, 0)) + gain * load(small, (_POLYNOMIAL + k, 0)),
+        )
+        step = (target - small[_NODES, k]) * scale
+        value, slope = value * step, value + slope * step
 
 
 @compiled
 def local_weights(
-    window: Window, kernel: Profile, rule: Rule, target: float, excluded: Integers, work: Floats
+    window: Window, kernel: Profile, rule: Rule, target: float, excluded: Integers, work: Work
 ) -> tuple[int, int, int]:
-    """Put in ``work[0]`` the weight of one row at each source near the target.
+    """Put in ``work.weights`` the weight of one row at each source near the target.
 
     `excluded` lists the source of each row that is left out. Returns the range of sources and
     the degree that they could support, which is -1 if the window is empty. Slopes are per unit.
     """
     x, bw, scale, degree = window.x, window.bw, 1 / window.unit, rule.degree
-    weights, counts = work[0], work[1]
+    weights, counts, small = work
     nearest, far = _nearest(window, target, excluded, degree + 1, counts)
     if nearest < 0:
         return 0, 0, -1
@@ -103,9 +184,9 @@ def local_weights(
     low, high = bisect(x, target, -radius * (1 + 4e-16) - 5e-324), bisect(x, target, radius)
     _admit(window, excluded, low, high, counts)
 
-    mass = squares = first_moment = spread(0.0)
+    mass = squares = spread(0.0)
     for i in range(low, high, WIDTH):
-        position, rows = load_until(x, i, high, anchor), load_until(counts, i - low, high - low, 0.0)
+        position, rows = load_until(x, i, high, anchor), load(counts, i - low)
         if kernel.inner == 0:
             # Relative to the nearest source, so that the weights cannot all underflow.
             outward = ((position - target) + (anchor - target)) / bw
@@ -116,50 +197,30 @@ def local_weights(
         store(weights, i - low, weight)
         mass += weight * rows
         squares += weight * weight * rows
-        first_moment += weight * rows * (position - anchor) * scale
-    previous_norm = total_mass = total(mass)
-    total_squares = total(squares)
 
-    at = (target - anchor) * scale
-    shifts, ratios, gains = (total(first_moment) / total_mass, 0.0, 0.0), (0.0,) * 3, (0.0,) * 3
-    value, slope, previous_value, previous_slope = 1.0, 0.0, 0.0, 0.0
-    breakdown = _BREAKDOWN_OF_SLOPE if rule.derivative else _BREAKDOWN_OF_FIT
-    rank = 0
-    for k in range(degree):
-        second_moment = third_moment = spread(0.0)
-        for i in range(low, high, WIDTH):
-            u = (load_until(x, i, high, anchor) - anchor) * scale
-            weight = load_until(weights, i - low, high - low, 0.0)
-            polynomial = _orthogonal(where(weight > 0.0, u, 0.0), shifts, ratios)[k]
-            term = weight * load_until(counts, i - low, high - low, 0.0) * polynomial * polynomial
-            second_moment += term
-            third_moment += term * u
-        norm = total(second_moment)
-        if not norm > max(breakdown * (shifts[k] ** 2 + ratios[k]) * previous_norm, 1e-280):
-            break
-        step = at - shifts[k]
-        slope, previous_slope = value + step * slope - ratios[k] * previous_slope, slope
-        value, previous_value = step * value - ratios[k] * previous_value, value
-        floor = value * value * total_squares / total_mass if rule.shrink and bw < np.inf else 0.0
-        gains = _with(gains, k, (slope if rule.derivative else value) / max(norm, floor))
-        shifts = _with(shifts, k + 1, total(third_moment) / norm)
-        ratios = _with(ratios, k + 1, norm / previous_norm)
-        previous_norm, rank = norm, k + 1
-
+    small[0, 0] = total(mass)
+    store(small, (_NODES, 0), spread(anchor))
+    rank = _place_nodes(window, low, high, degree, work)
+    shrinkage = total(squares) / small[0, 0] if rule.shrink and bw < np.inf else 0.0
+    _combine(rank, rule.derivative, shrinkage, target, scale, small)
     for i in range(low, high, WIDTH):
-        position = load_until(x, i, high, anchor)
-        weight = load_until(weights, i - low, high - low, 0.0)
-        factor = spread((1 - rule.derivative) / total_mass)
-        polynomials = _orthogonal((position - anchor) * scale, shifts, ratios)
-        for k in range(rank):
-            factor += polynomials[k] * gains[k]
+        position, weight = load_until(x, i, high, anchor), load(weights, i - low)
+        factor = spread(small[_RESULT, rank])
+        for k in range(rank - 1, -1, -1):
+            factor = factor * (position - small[_NODES, k]) * scale + small[_RESULT, k]
         store(weights, i - low, where(weight > 0.0, weight * factor, 0.0))
     return low, high, rank
 
 
 @inlined
 def _differentiate(
-    window: Window, kernel: Profile, descent: Profile, target: float, low: int, high: int, row: Floats
+    window: Window,
+    kernel: Profile,
+    descent: Profile,
+    target: float,
+    low: int,
+    high: int,
+    row: Floats,
 ) -> None:
     """Turn the weights of a local constant into those of its derivative, per unit."""
     x, bw = window.x, window.bw
@@ -176,9 +237,15 @@ def _differentiate(
             if stage == 0:
                 rows = load_until(window.weights, (0, i), high, 0.0)
                 drift += change * rows
-                mass += (weight if kernel.inner == 0 else weigh(position - target, bw, kernel, True)) * rows
+                mass += (
+                    weight if kernel.inner == 0 else weigh(position - target, bw, kernel, True)
+                ) * rows
             else:
-                store(row, i - low, (change - weight * total(drift)) * (window.unit / bw / total(mass)))
+                store(
+                    row,
+                    i - low,
+                    (change - weight * total(drift)) * (window.unit / bw / total(mass)),
+                )
 
 
 @compiled
@@ -189,7 +256,7 @@ def weight_rows(
     rule: Rule,
     targets: Floats,
     nobody: Integers,
-    work: Floats,
+    work: Work,
     layout: Integers,
     sources: Integers,
     weights: Floats,
@@ -204,12 +271,12 @@ def weight_rows(
     for j in range(len(targets)):
         low, high, rank = local_weights(window, kernel, rule, targets[j], nobody, work)
         if of_curve and rank == 0:
-            _differentiate(window, kernel, descent, targets[j], low, high, work[0])
+            _differentiate(window, kernel, descent, targets[j], low, high, work.weights)
         if used + high - low > len(weights):
             return j
         layout[0, j], layout[1, j] = high - low, rank
         for i in range(high - low):
             sources[np.uint64(used + i)] = low + i
-            weights[np.uint64(used + i)] = work[0, np.uint64(i)]
+            weights[np.uint64(used + i)] = work.weights[np.uint64(i)]
         used += high - low
     return len(targets)

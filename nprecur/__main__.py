@@ -1,0 +1,89 @@
+"""The command line: the embedded example, and the paper's Monte Carlo study."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from . import NPRegression, __version__, datasets
+from .simulation.replication import TITLES, replicate_figures, replicate_table
+from .simulation.results import PAPER_STATISTICS
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command that `arguments` names."""
+    parser = argparse.ArgumentParser(
+        "python -m nprecur", description="With no command, fit the embedded example."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command")
+    study = commands.add_parser(
+        "replicate", help="recompute the paper's Tables 1-4 and Figures 1-2"
+    )
+    study.add_argument("--tables", type=int, nargs="+", choices=range(1, 5), default=range(1, 5))
+    study.add_argument("--reps", type=int, default=1000, help="replications (default: 1000)")
+    study.add_argument("--seed", type=int, default=0, help="random seed (default: 0)")
+    study.add_argument("--jobs", type=int, default=-1, help="workers (default: every core)")
+    study.add_argument(
+        "--degree", choices=["0", "1", "2", "cv"], default="0", help="default: the paper's 0"
+    )
+    study.add_argument(
+        "--output",
+        type=Path,
+        help="folder for CSV tables and PNG figures (default: a new one, replication)",
+    )
+    options = parser.parse_args(arguments)
+    if options.command is None:
+        print(
+            'NPRegression.from_formula("ret ~ dp", datasets.load_returns(), lag=1).fit().summary()\n'
+        )
+        print(NPRegression.from_formula("ret ~ dp", datasets.load_returns(), lag=1).fit().summary())
+        return
+    try:
+        _replicate(options)
+    except (ValueError, OSError) as error:
+        study.error(str(error))
+
+
+def _replicate(options: argparse.Namespace) -> None:
+    degree = options.degree if options.degree == "cv" else int(options.degree)
+    settings = options.reps, options.seed, options.jobs
+    folder = options.output or _unused(Path("replication"))
+    agreements = []
+    for number in options.tables:
+        table = replicate_table(number, *settings, progress=True, degree=degree)
+        print(f"\nTable {number}: {TITLES[number - 1]}\n{_side_by_side(table)}\n")
+        folder.mkdir(parents=True, exist_ok=True)
+        table.to_csv(folder / f"table{number}.csv")
+        agreements += list(table.filter(like="_agrees").to_numpy().ravel())
+    for number, figure in enumerate(replicate_figures(*settings, progress=True, degree=degree), 1):
+        figure.savefig(folder / f"figure{number}.png", dpi=150)
+    print("Each entry is ours (Monte Carlo error), then the paper's; * marks a disagreement.")
+    print(f"{sum(agreements)} of {len(agreements)} published numbers agree. Files are in {folder}.")
+
+
+def _unused(folder: Path) -> Path:
+    """Number the folder if it exists, so that an earlier run is kept."""
+    candidate, number = folder, 1
+    while candidate.exists():
+        number += 1
+        candidate = folder.with_name(f"{folder.name}-{number}")
+    return candidate
+
+
+def _side_by_side(table: pd.DataFrame) -> str:
+    def entry(row: pd.Series, name: str) -> str:
+        mark = " " if row[f"{name}_agrees"] else "*"
+        return f"{row[name]:.3f} ({row[f'{name}_se']:.3f}) {row[f'{name}_paper']:.3f}{mark}"
+
+    entries = pd.DataFrame(
+        {name: table.apply(entry, axis=1, name=name) for name in PAPER_STATISTICS}
+    )
+    return (
+        entries.rename(index={"nonparametric": "kernel"}).rename_axis(["T", "rho", ""]).to_string()
+    )
+
+
+if __name__ == "__main__":
+    main()

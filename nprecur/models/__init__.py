@@ -1,0 +1,1 @@
+"""The three models, their results, and saving."""

@@ -1,0 +1,84 @@
+"""What a reader of the summary should know, in plain words."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..inference.recurrence import neighbours
+from ..inference.shocks import correlation
+from .recurrence import Recurrence
+
+if TYPE_CHECKING:
+    from .results import NPResults
+
+_FLAT_FITS = ("a constant", "the OLS line", "a single parabola")
+_PERSISTENT = 0.9
+
+
+def interval_note(results: "NPResults") -> str:
+    """Say how errors and intervals were made."""
+    uncertainty, leave_out = results._uncertainty, results.leave_out
+    dependence = f"allow for serial correlation up to lag {leave_out}"
+    kinds = {
+        "kt": "are Karlsen-Tjostheim's, which hold with or without stationarity"
+        + (f", and {dependence}" if leave_out else ""),
+        "kt_asymptotic": "are Karlsen-Tjostheim's asymptotic ones, which assume uncorrelated errors",
+        "HAC": f"are Newey-West's, with {uncertainty.maxlags} lags",
+        "hodrick": "are Hodrick's, which allow for overlapping returns",
+        "overlap": "allow for overlapping returns and for shocks to the predictor; intervals use "
+        f"Student's t with {uncertainty.covariance.degrees_of_freedom:.0f} degrees of freedom",
+    }
+    return (
+        f"Standard errors {kinds[results.cov_type]}. Intervals are corrected for smoothing bias, "
+        "so they are not centred on the estimate."
+    )
+
+
+def recurrence_notes(recurrence: Recurrence) -> Iterator[str]:
+    """Say which rows the unit-root tests used, if not all."""
+    if 0 < recurrence.test_nobs < recurrence.nobs:
+        yield (
+            f"ADF and KPSS use {recurrence.test_nobs:,} of the regressor's {recurrence.nobs:,} "
+            "values: the latest of its longest stretch without a gap."
+        )
+
+
+def fit_notes(results: "NPResults", persistence: Recurrence | None) -> Iterator[str]:
+    """Point out what is unusual about the fit, or wrong with the model."""
+    model, estimate = results.model, results._estimate
+    if persistence is not None and not model._lag and not model._horizon:
+        yield from _endogeneity(results, persistence)
+    if estimate.bw == math.inf:
+        yield f"The bandwidth is infinite, so the fit is {_FLAT_FITS[results.degree]}."
+    if results.leave_out and model._options.leave_out == "auto" and model._horizon <= 1:
+        yield (
+            f"The errors are autocorrelated, so cross-validation left out {results.leave_out} "
+            "periods on each side of every row. leave_out=0 gives plain leave-one-out."
+        )
+    if model._horizon > 1:
+        yield (
+            f"The sample holds about {results.nobs / model._horizon:.0f} non-overlapping returns. "
+            "A finite bandwidth or a high R-squared is then no evidence of predictability: judge "
+            "by the intervals."
+        )
+        if results.cov_type not in ("hodrick", "overlap"):
+            yield "These intervals cover too little under overlap. Use cov_type='overlap'."
+    if model._data.axis.objection:
+        yield f"The rows are treated as a cross-section. {model._data.axis.objection}"
+    yield from results._own_notes()
+
+
+def _endogeneity(results: "NPResults", persistence: Recurrence) -> Iterator[str]:
+    sample = results._sample
+    later, earlier = neighbours(sample.x, sample.timeline)
+    if not persistence.ar_root > _PERSISTENT or len(later) < 10 or results.rsquared > 1 - 1e-12:
+        return
+    link = correlation(later - earlier, neighbours(results._estimate.residuals, sample.timeline)[0])
+    if abs(link) > max(3 / np.sqrt(len(later)), 0.05):
+        yield (
+            f"The regressor is persistent, and its changes correlate with the residuals "
+            f"({link:.2f}), so the paper's theorem does not apply to this same-period fit. To "
+            "predict, use lag=1 or NPPredictiveRegression."
+        )

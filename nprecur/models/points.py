@@ -1,0 +1,64 @@
+"""Points at which a fit is evaluated, and the labels of the answers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..alerts import ExtrapolationWarning, warn
+from ..arrays import Floats
+from ..inference.uncertainty import Uncertainty
+
+Vector = Floats | pd.Series
+
+
+class Points:
+    """Values of the regressor, some perhaps missing.
+
+    Answers are computed at `known` and given back with one row for each value, by position.
+    """
+
+    def __init__(
+        self, values: Floats, index: pd.Index | None, labelled: bool, complete: bool = False
+    ) -> None:
+        self.values, self.index, self.labelled = values, index, labelled
+        self._present = None if complete or not np.isnan(values).any() else ~np.isnan(values)
+        self.known = values if self._present is None else values[self._present]
+
+    def label(self, answers: Floats, name: str) -> Vector:
+        """Return one answer for each value, as a Series if labels are wanted."""
+        filled = self._fill(answers)
+        return pd.Series(filled, self.index, name=name, copy=False) if self.labelled else filled
+
+    def frame(self, columns: Mapping[str, Any]) -> pd.DataFrame:
+        """Return several answers for each value."""
+        return pd.DataFrame(
+            {name: self._fill(column) for name, column in columns.items()}, self.index
+        )
+
+    def limits(self, lower: Floats, upper: Floats) -> Floats | pd.DataFrame:
+        """Return an interval for each value."""
+        if self.labelled:
+            return self.frame({"lower": lower, "upper": upper})
+        return np.column_stack([self._fill(lower), self._fill(upper)])
+
+    def warn_if_extrapolated(self, uncertainty: Uncertainty, bw: float | None = None) -> None:
+        """Warn once, with a count, about points where there are no data."""
+        local_nobs = uncertainty.local_nobs(self.known, bw)
+        count = int(uncertainty.extrapolated(self.known, local_nobs).sum())
+        if count:
+            regressor = uncertainty.estimate.regression.regressor
+            warn(
+                f"{count} of {len(self.values)} points are extrapolated: they lie outside the "
+                f"sample's range ({regressor.low:.6g}, {regressor.high:.6g}) or in a gap. Little "
+                "is known there; see get_prediction().summary_frame().",
+                ExtrapolationWarning,
+            )
+
+    def _fill(self, answers: Any) -> Any:
+        if self._present is None:
+            return answers.copy()
+        filled = np.full(len(self.values), False if answers.dtype == bool else np.nan)
+        filled[self._present] = answers
+        return filled

@@ -1,0 +1,44 @@
+"""A fitted predictive regression."""
+
+import numpy as np
+
+from ..inference.shocks import estimate_shocks
+from ..sample.aligned import in_time_order
+from .points import Points, Vector
+from .prediction import PredictionResults
+from .results import NPResults
+
+
+class NPPredictiveResults(NPResults):
+    """The results of an `NPPredictiveRegression`: those of `NPResults`, and a forecast."""
+
+    def forecast(self) -> Vector:
+        """Forecast the return over the horizon that starts at the latest value of the predictor.
+
+        Returns
+        -------
+        Series or ndarray
+            One value, labelled by its origin.
+        """
+        return self.get_forecast().predicted_mean
+
+    def get_forecast(self) -> PredictionResults:
+        """Forecast as `forecast` does, with intervals and the conditional variance.
+
+        Returns
+        -------
+        PredictionResults
+            ``conf_int()`` is for the expected return, and ``conf_int(obs=True)`` for the return.
+        """
+        data = self.model._data
+        series = in_time_order(data)
+        latest = series.positions[~np.isnan(series.exog)][-1:]
+        labels = None if data.axis.labels is None else data.axis.labels[latest]
+        points = Points(data.exog[latest], labels, data.labelled)
+        points.warn_if_extrapolated(self._uncertainty)
+        return PredictionResults(self, points)
+
+    def _shock_correlation(self) -> float:
+        series = self.model._one_period()
+        assert series is not None
+        return estimate_shocks(series).correlation

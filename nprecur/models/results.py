@@ -1,0 +1,421 @@
+"""A fitted model."""
+
+from collections.abc import Callable
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Seed
+from ..bandwidth.selection import Choice
+from ..inference.uncertainty import Uncertainty
+from ..sample.columns import to_floats
+from ..sample.observations import read_points
+from ..smoothing.linear import LinearFit
+from ..smoothing.weights import Rule
+from ..timeline import dot
+from .margins import MarginalEffects
+from .options import lists_options, one_of, read_alpha, whole_number
+from .plotting import Plots
+from .points import Points, Vector
+from .prediction import PredictionResults
+from .recurrence import Recurrence, measure_recurrence
+from .saving import Stored, save
+
+if TYPE_CHECKING:
+    from statsmodels.iolib.summary import Summary
+
+    from .base import Model
+
+Function = Callable[[Floats], Any]
+
+
+class NPResults(Stored, Plots):
+    """The results of a kernel regression, as returned by ``fit``.
+
+    Each quantity is computed when first asked for. A model built from pandas objects or a formula
+    gives labelled output, and one built from arrays gives arrays.
+
+    Attributes
+    ----------
+    model : Model
+        The model that was fitted.
+    """
+
+    def __init__(self, model: "Model[Any]", uncertainty: Uncertainty) -> None:
+        self.model, self._uncertainty, self._estimate = model, uncertainty, uncertainty.estimate
+        self._sample = model._sample
+
+    @property
+    def bw(self) -> Vector:
+        """The mean's bandwidth, with one entry for each regressor."""
+        return self._by_regressor(self._estimate.bw, "bw")
+
+    @property
+    def bw_var(self) -> Vector:
+        """The variance's bandwidth, with one entry for each regressor."""
+        return self._by_regressor(self._estimate.bw_var, "bw_var")
+
+    @property
+    def kernel(self) -> str:
+        """The kernel's name."""
+        return self.model._options.kernel
+
+    @property
+    def degree(self) -> int:
+        """The degree of the local polynomial, as given or as chosen."""
+        return self._estimate.degree
+
+    @property
+    def leave_out(self) -> int:
+        """The periods that cross-validation left out on each side of a row."""
+        return self.model._regression.selector.leave_out
+
+    @property
+    def cov_type(self) -> str:
+        """The kind of standard errors."""
+        return self._uncertainty.cov_type
+
+    @property
+    def cv(self) -> float:
+        """The mean's cross-validation criterion at `bw`."""
+        return self._estimate.mean_choice.value
+
+    @property
+    def cv_var(self) -> float:
+        """The variance's cross-validation criterion at `bw_var`."""
+        return self._estimate.variance_choice.value
+
+    @cached_property
+    def cv_path(self) -> pd.DataFrame:
+        """Every bandwidth tried for the mean: bw, degree, cv, and cv's excess over its minimum."""
+        return _path(self._estimate.mean_choice)
+
+    @cached_property
+    def cv_var_path(self) -> pd.DataFrame:
+        """The same as `cv_path`, for the variance."""
+        return _path(self._estimate.variance_choice)
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows used."""
+        return len(self._sample.y)
+
+    @property
+    def n_visits(self) -> int:
+        """T_n(C), the number of rows whose regressor lies in the compact set."""
+        return self.model._count_visits()
+
+    @cached_property
+    def df_model(self) -> float:
+        """The effective number of parameters: the trace of the smoother matrix."""
+        regression = self.model._regression
+        rule = Rule(self.degree)
+        return LinearFit(regression.regressor, regression.kernel, self._estimate.bw, rule).trace()
+
+    @cached_property
+    def rsquared(self) -> float:
+        """One less the residual over the total sum of squares. It is 1 for a constant response."""
+        residuals, centred = self._estimate.residuals, self._sample.y - self._sample.y.mean()
+        return 1 - dot(residuals, residuals) / (dot(centred, centred) or 1.0)
+
+    @property
+    def params(self) -> NoReturn:
+        """A kernel regression has none: see `get_curve` and `get_margeff`."""
+        raise AttributeError(
+            "A kernel regression has no params. Use get_curve() for the fitted function and "
+            "get_margeff() for its slope."
+        )
+
+    @property
+    def fittedvalues(self) -> Vector:
+        """The fitted mean in each row."""
+        return self._at_sample.label(self._estimate.fitted, "fittedvalues")
+
+    @property
+    def resid(self) -> Vector:
+        """The response less the fitted mean."""
+        return self._at_sample.label(self._estimate.residuals, "resid")
+
+    @property
+    def resid_cv(self) -> Vector:
+        """The response less the fit made without that row and its left-out block."""
+        return self._at_sample.label(self._estimate.left_out_residuals, "resid_cv")
+
+    @property
+    def bse(self) -> Vector:
+        """The standard error of each fitted value."""
+        return self._sample_prediction.se_mean
+
+    @lists_options
+    def conf_int(
+        self,
+        alpha: float = 0.05,
+        *,
+        bias_correct: bool = True,
+        uniform: bool = False,
+        rng: Seed = 0,
+    ) -> Floats | pd.DataFrame:
+        """Return confidence intervals for the mean in each row.
+
+        They are bias-corrected by default, so they are not ``fittedvalues +/- z * bse``.
+
+        Parameters
+        ----------
+        alpha, bias_correct, uniform, rng
+            As in `PredictionResults.summary_frame`.
+
+        Returns
+        -------
+        DataFrame or ndarray
+            The lower and upper limits.
+        """
+        prediction = self._sample_prediction
+        return prediction.conf_int(alpha, bias_correct=bias_correct, uniform=uniform, rng=rng)
+
+    @lists_options
+    def predict(self, exog: Any = None) -> Vector:
+        """Evaluate the fitted mean.
+
+        Parameters
+        ----------
+        exog : array_like or DataFrame, optional
+            Values of the regressor, to which no lag is applied. A formula model takes the
+            untransformed columns. The default is the sample.
+
+        Returns
+        -------
+        Series or ndarray
+            One value for each row of `exog`, and NaN where that is missing.
+
+        Warns
+        -----
+        ExtrapolationWarning
+            If any point lies outside the sample's range or in a gap.
+        """
+        return self.get_prediction(exog).predicted_mean
+
+    @lists_options
+    def predict_variance(self, exog: Any = None) -> Vector:
+        """Evaluate the fitted conditional variance.
+
+        Parameters
+        ----------
+        exog : array_like or DataFrame, optional
+            As in `predict`.
+
+        Returns
+        -------
+        Series or ndarray
+            The kernel mean of the squared residuals, at `bw_var`.
+        """
+        points = self._points(exog, self._estimate.bw_var)
+        return points.label(self._estimate.variance(points.known), "variance")
+
+    @lists_options
+    def get_prediction(self, exog: Any = None) -> PredictionResults:
+        """Evaluate the mean and variance, with standard errors and intervals.
+
+        Parameters
+        ----------
+        exog : array_like or DataFrame, optional
+            As in `predict`.
+
+        Returns
+        -------
+        PredictionResults
+            Its ``summary_frame()`` holds everything in one table.
+        """
+        return (
+            self._sample_prediction if exog is None else PredictionResults(self, self._points(exog))
+        )
+
+    @lists_options
+    def get_curve(self, points: int = 100) -> PredictionResults:
+        """Evaluate the fit on an even grid over the regressor's range.
+
+        Parameters
+        ----------
+        points : int
+            The size of the grid.
+
+        Returns
+        -------
+        PredictionResults
+            Indexed by the regressor, on the scale on which it is modelled.
+        """
+        regressor = self.model._regression.regressor
+        grid = np.linspace(regressor.low, regressor.high, whole_number(points, "points", 2))
+        return PredictionResults(self, self._indexed_by_value(grid))
+
+    @lists_options
+    def get_margeff(self, at: Any = "overall") -> MarginalEffects:
+        """Estimate the slope of the mean with respect to the modelled regressor.
+
+        Parameters
+        ----------
+        at : {"overall", "mean", "median", "all"} or array_like
+            The average over the sample; the slope at the regressor's mean or median, or in every
+            row; or values, given as in `predict`.
+
+        Returns
+        -------
+        MarginalEffects
+            Its ``summary_frame()`` has slopes, errors and intervals.
+        """
+        if not isinstance(at, str):
+            points = self._points(at)
+            labelled = isinstance(at, pd.Series | pd.DataFrame)
+            return MarginalEffects(
+                self, points if labelled else self._indexed_by_value(points.values)
+            )
+        if one_of(at, ("overall", "mean", "median", "all"), "at") == "overall":
+            return MarginalEffects(self, None)
+        if at == "all":
+            return MarginalEffects(self, self._at_sample)
+        centre = np.mean(self._sample.x) if at == "mean" else np.median(self._sample.x)
+        return MarginalEffects(self, self._indexed_by_value(np.array([centre])))
+
+    def ase(self, true_mean: Function) -> float:
+        """Return the average squared error over the compact set, the paper's Eq. (10).
+
+        Parameters
+        ----------
+        true_mean : callable
+            Maps a one-dimensional array of the regressor to the true conditional mean.
+
+        Returns
+        -------
+        float
+            The mean squared distance between the fit and the truth.
+        """
+        return self._estimate.mean_error(self._truth(true_mean, "true_mean")).value(
+            self._estimate.bw
+        )
+
+    def ase_diagnostics(
+        self, true_mean: Function, true_variance: Function | None = None
+    ) -> pd.Series:
+        """Compare the bandwidths with those that an oracle would choose from the same sets.
+
+        Parameters
+        ----------
+        true_mean, true_variance : callable
+            Map a one-dimensional array of the regressor to the truth.
+
+        Returns
+        -------
+        Series
+            ``ase``, ``oracle_bw``, ``oracle_ase``, ``ase_ratio`` and ``bw_ratio``. Given the true
+            variance, each is repeated for it with the suffix ``_var``.
+        """
+        mean = self._truth(true_mean, "true_mean")
+        variance = None if true_variance is None else self._truth(true_variance, "true_variance")
+        return pd.Series(self._estimate.optimality(mean, variance), name="ase_diagnostics")
+
+    @lists_options
+    def recurrence(self, kpss_lags: int | str = "auto") -> Recurrence:
+        """Describe how persistent the regressor is. Nothing in the fit depends on the answer.
+
+        Parameters
+        ----------
+        kpss_lags : int or "auto"
+            The lags of the KPSS test's long-run variance.
+
+        Returns
+        -------
+        Recurrence
+            T_n(C), the recurrence index, the AR root, and the ADF and KPSS tests.
+        """
+        return measure_recurrence(self.model, kpss_lags)
+
+    @lists_options
+    def summary(self, alpha: float = 0.05, *, title: str | None = None) -> "Summary":
+        """Summarise the fit.
+
+        Parameters
+        ----------
+        alpha : float
+            One less the intervals' confidence level.
+        title : str, optional
+            Replaces the default title.
+
+        Returns
+        -------
+        statsmodels.iolib.summary.Summary
+            Prints as text, and has ``as_latex``, ``as_html`` and ``as_csv``.
+        """
+        from .summary import summarise
+
+        return summarise(self, read_alpha(alpha), title)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the results, with the data that they use, for `nprecur.load`.
+
+        Parameters
+        ----------
+        path : str or path
+            An existing file is replaced only once the new one is complete.
+
+        Raises
+        ------
+        ValueError
+            If the formula uses something that another process could not import.
+        """
+        save(self, path)
+
+    def __repr__(self) -> str:
+        timing = " ".join(self.model._timing())
+        return f"<{type(self).__name__}: {timing}, bw={self._estimate.bw:.4g}; see .summary()>"
+
+    @cached_property
+    def _at_sample(self) -> Points:
+        return Points(self._sample.x, self.model._labels, self.model._data.labelled, complete=True)
+
+    @cached_property
+    def _sample_prediction(self) -> PredictionResults:
+        return PredictionResults(self, self._at_sample)
+
+    def _own_notes(self) -> list[str]:
+        """Return summary notes particular to the kind of model."""
+        return []
+
+    def _shock_correlation(self) -> float | None:
+        return None
+
+    def _read_points(self, exog: Any) -> tuple[Floats, pd.Index | None]:
+        return read_points(exog, self.model._data.exog_name, self.model._data.term)
+
+    def _points(self, exog: Any, bw: float | None = None) -> Points:
+        if exog is None:
+            return self._at_sample
+        values, labels = self._read_points(exog)
+        points = Points(values, labels, labels is not None or self.model._data.labelled)
+        points.warn_if_extrapolated(self._uncertainty, bw)
+        return points
+
+    def _indexed_by_value(self, values: Floats) -> Points:
+        index = pd.Index(values, name=self.model.exog_names[0])
+        return Points(values, index, self.model._data.labelled)
+
+    def _by_regressor(self, value: float, name: str) -> Vector:
+        if self.model._data.labelled:
+            return pd.Series([value], self.model.exog_names, name=name)
+        return np.array([value])
+
+    def _truth(self, function: Function, name: str) -> Floats:
+        if not callable(function):
+            raise TypeError(f"{name} must be a function of the regressor; got {type(function)}.")
+        values = to_floats(np.ravel(function(self._sample.x.copy())), name)
+        if len(values) not in (1, self.nobs) or not np.isfinite(values).all():
+            raise ValueError(
+                f"{name} must return one finite number for each of the {self.nobs} values."
+            )
+        return np.broadcast_to(values, self.nobs)
+
+
+def _path(choice: Choice) -> pd.DataFrame:
+    path = pd.DataFrame(choice.path(), columns=["bw", "degree", "cv"])
+    return path.assign(excess=path["cv"] - path["cv"].min())

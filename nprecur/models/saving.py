@@ -1,0 +1,192 @@
+"""Models and results as plain, versioned state.
+
+The state holds the data and the decisions that were made about them, never the classes that
+compute with them. docs/saving.md describes it. To change it, raise `FORMAT_VERSION` and upgrade
+older states in `_rebuild`; the files in tests/saved must always load.
+"""
+
+import os
+import shutil
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..bandwidth.selection import Choice, Request
+from ..sample.dates import Spacing
+from ..sample.observations import Observations
+from ..sample.terms import Term
+from ..sample.timeaxis import TimeAxis
+from . import archive
+
+if TYPE_CHECKING:
+    from .base import Model
+    from .results import NPResults
+
+FORMAT_VERSION = 1
+State = dict[str, Any]
+
+
+class Stored:
+    """Makes `pickle` and `copy.deepcopy` go through the plain state."""
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
+        return loads, (archive.pack(_state(self), FORMAT_VERSION),)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        # The arrays are never written to, so the copy can share them, and local functions too.
+        return _rebuild(_state(self))
+
+
+def save(results: "NPResults", path: str | os.PathLike[str]) -> None:
+    """Write results to a file, all at once or not at all."""
+    content = archive.pack(_state(results), FORMAT_VERSION)
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to {str(path)!r}: its folder does not exist.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read results that ``save`` wrote.
+
+    A file can name modules to import and a formula to evaluate, so load only files you trust.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    NPResults
+        The results, with their model.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not nprecur's, or comes from a newer version.
+    """
+    return _rebuild(archive.unpack(Path(path).read_bytes(), FORMAT_VERSION, repr(str(path))))
+
+
+def loads(content: bytes) -> Any:
+    """Read a saved file's content. Pickles of models and results call this.
+
+    Parameters
+    ----------
+    content : bytes
+        What `load` would read.
+
+    Returns
+    -------
+    NPResults or Model
+        The object that was stored.
+    """
+    return _rebuild(archive.unpack(content, FORMAT_VERSION, "The content"))
+
+
+loads.__module__ = "nprecur"  # Pickles refer to this name, so it must be one that never moves.
+
+
+def _state(stored: Any) -> State:
+    model: Model[Any] = getattr(stored, "model", stored)
+    data, axis, term = model._data, model._data.axis, model._data.term
+    shift = model._shift_option
+    return {
+        "model": next(
+            c.__name__ for c in type(model).__mro__ if c.__module__.startswith("nprecur.")
+        ),
+        "options": {shift: getattr(model, shift), **model._options._asdict()},
+        "endog": data.endog,
+        "exog": None if data.exog is data.endog else data.exog,
+        "endog_name": data.endog_name,
+        "exog_name": data.exog_name,
+        "labelled": data.labelled,
+        "subset": data.subset,
+        "formula": data.formula,
+        "term": term
+        and {
+            "code": term.code,
+            "columns": term.columns,
+            "scope": term.scope,
+            "constants": term.constants,
+        },
+        "time": {
+            "labels": axis.labels,
+            "periods": axis.periods,
+            "unit": axis.spacing.unit,
+            "step": axis.spacing.step,
+            "description": axis.description,
+            "objection": axis.objection,
+            "is_cross_section": axis.is_cross_section,
+        },
+        "fit": None if stored is model else _fit_state(stored),
+    }
+
+
+def _fit_state(results: "NPResults") -> State:
+    def searched(choice: Choice, request: Request) -> State:
+        return {
+            "bw": choice.bw,
+            "set": request.bounds,
+            "degree": choice.degree,
+            "tried": choice.tried,
+        }
+
+    estimate = results._estimate
+    return {
+        "leave_out": results.leave_out,
+        "mean": searched(estimate.mean_choice, estimate.mean_request),
+        "variance": searched(estimate.variance_choice, estimate.variance_request),
+        "cov_type": results.cov_type,
+        "maxlags": results._uncertainty.maxlags if results.cov_type == "HAC" else None,
+    }
+
+
+def _rebuild(state: State) -> Any:
+    from .autoreg import NPAutoReg
+    from .predictive import NPPredictiveRegression
+    from .regression import NPRegression
+
+    kinds: dict[str, Any] = {
+        k.__name__: k for k in (NPRegression, NPAutoReg, NPPredictiveRegression)
+    }
+    time, term, fit = state["time"], state["term"], state["fit"]
+    axis = TimeAxis(
+        time["labels"],
+        time["periods"],
+        Spacing(time["unit"], time["step"]),
+        time["description"],
+        time["objection"],
+        time["is_cross_section"],
+    )
+    data = Observations(
+        state["endog"],
+        state["endog"] if state["exog"] is None else state["exog"],
+        state["endog_name"],
+        state["exog_name"],
+        axis,
+        state["labelled"],
+        state["formula"],
+        term and Term(term["code"], term["columns"], term["scope"], term["constants"]),
+        state["subset"],
+    )
+    model = kinds[state["model"]]._from_observations(data, **state["options"])
+    if fit is None:
+        return model
+    model._regression.leave_out = fit["leave_out"]
+    mean, variance = (
+        Request(s["bw"], s["set"], s["degree"], s["tried"]) for s in (fit["mean"], fit["variance"])
+    )
+    return model._fit(mean, variance, fit["cov_type"], fit["maxlags"])

@@ -1,0 +1,135 @@
+"""Figures. matplotlib is imported only when one is drawn."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from .escaping import for_plot
+
+FIT, REFERENCE, DATA = "C0", "C3", "0.55"
+THIN_ROWS = 10  # local_nobs below which the plots mark the data as thin
+_MAX_MARKERS = 5000
+
+
+def axes(ax: Any) -> Any:
+    """Return `ax`, or the axes of a new figure."""
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def panels(fig: Any, rows: int, columns: int) -> Any:
+    """Return a flat array of new axes on `fig`, or on a new figure."""
+    import matplotlib.pyplot as plt
+
+    if fig is None:
+        fig = plt.figure(figsize=(5 * columns, 3.6 * rows), layout="constrained")
+    return fig.subplots(rows, columns, squeeze=False).ravel()
+
+
+def finish(ax: Any, xlabel: str, ylabel: str, title: str = "") -> Any:
+    """Label the axes, add a legend if there is one to add, and return the figure."""
+    ax.set(xlabel=for_plot(xlabel), ylabel=for_plot(ylabel), title=for_plot(title))
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(fontsize="small")
+    return ax.figure
+
+
+def scatter(ax: Any, x: Any, y: Floats, label: str | None = None) -> None:
+    """Draw the data, or an even selection of them if they would only blot the figure."""
+    step = -(-len(y) // _MAX_MARKERS)
+    if label and step > 1:
+        label += f" (1 in {step})"
+    ax.plot(x[::step], y[::step], ".", color=DATA, markersize=3, alpha=0.6, label=label, zorder=1)
+
+
+def curve_with_band(
+    ax: Any, curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str], view: Floats
+) -> None:
+    """Draw a fit with its band and a reference line, and shade where data are thin.
+
+    `curve` has the columns centre, lower, upper and local_nobs. The vertical range covers `view`
+    and the fit, and the band only so far, since it is huge where there are no data.
+    """
+    grid = curve.index.to_numpy()
+    centre, lower, upper, local_nobs = curve.to_numpy(float).T
+    shown = np.concatenate([view, centre[local_nobs >= 1], line])
+    low, high = np.nanmin(shown), np.nanmax(shown)
+    margin = 0.08 * (high - low) or abs(high) or 1.0
+    band = (edge.clip(low - 2 * margin, high + 2 * margin) for edge in (lower, upper))
+    ax.plot(grid, centre, color=FIT, linewidth=2, label=labels[0])
+    ax.fill_between(grid, *band, color=FIT, alpha=0.22, linewidth=0, label=labels[1])
+    ax.plot(grid, line, "--", color=REFERENCE, linewidth=1.2, label=labels[2])
+    if (local_nobs < THIN_ROWS).any():
+        ax.fill_between(
+            grid, 0, 1, where=local_nobs < THIN_ROWS, transform=ax.get_xaxis_transform(),
+            color="C1", alpha=0.12, linewidth=0, label=f"Thin data (under {THIN_ROWS} rows)",
+        )  # fmt: skip
+    ax.set_ylim(low - margin, high + margin)
+
+
+def criterion_curve(ax: Any, path: pd.DataFrame, bw: float, degree: int) -> None:
+    """Draw each degree's criterion against the bandwidth, with its flat fit as a level line."""
+    for each, part in path.groupby("degree"):
+        finite, flat = part[np.isfinite(part["bw"])], part[np.isinf(part["bw"])]
+        style = {"color": f"C{each}", "linewidth": 1.2}
+        ax.plot(finite["bw"], finite["cv"], ".-", label=f"Degree {each}", **style)
+        for level in flat["cv"]:
+            chosen = ", selected" if np.isinf(bw) and each == degree else ""
+            ax.axhline(level, linestyle=":", label=f"Infinite bandwidth{chosen}", **style)
+    if np.isfinite(bw):
+        ax.axvline(bw, linestyle="--", color=REFERENCE, linewidth=1, label=f"Selected: {bw:.4g}")
+    if np.isfinite(path["bw"]).any():
+        ax.set_xscale("log")
+    if path["cv"].max() > 5 * path["cv"].min() > 0:
+        ax.set_yscale("log")
+
+
+def residual_panels(
+    fig: Any, time: pd.Index, x: Floats, residuals: Floats, correlations: Floats, x_name: str
+) -> Any:
+    """Draw standardised residuals over time and against x, their quantiles and their ACF."""
+    from scipy.special import ndtri
+
+    over_time, against_x, quantiles, acf = panels(fig, 2, 2)
+    label = "Standardised residual"
+    scatter(over_time, plottable(time), residuals)
+    finish(over_time, str(time.name or "Time"), label, "Over time")
+    scatter(against_x, x, residuals)
+    finish(against_x, x_name, label, "Against the regressor")
+    count = min(len(residuals), _MAX_MARKERS)
+    levels = (np.arange(count) + 0.5) / count
+    scatter(quantiles, ndtri(levels), np.quantile(residuals, levels, method="hazen"))
+    quantiles.axline((0, 0), slope=1, color=REFERENCE, linewidth=1)
+    finish(quantiles, "Normal quantile", label, "Normal Q-Q")
+    lags, bound = np.arange(1, len(correlations) + 1), 1.96 / len(residuals) ** 0.5
+    acf.bar(lags, correlations, width=0.4, color=FIT)
+    acf.axhspan(-bound, bound, color=FIT, alpha=0.15, linewidth=0)
+    acf.locator_params(axis="x", integer=True)
+    for ax in (over_time, against_x, acf):
+        ax.axhline(0, color="black", linewidth=0.6)
+    return finish(acf, "Lag", "Autocorrelation", "Correlogram")
+
+
+def fan(ax: Any, history: pd.Series, mean: pd.Series, bands: dict[str, Floats]) -> None:
+    """Draw recent values, then the forecast inside its intervals, widest first."""
+    past, future = plottable(history.index), plottable(mean.index)
+    ax.plot(past, history.to_numpy(), color="black", linewidth=1.2, label="Observed")
+    future, last = np.append(past[-1:], future), history.iloc[-1]
+    ax.plot(future, np.append(last, mean), color=FIT, linewidth=2, label="Forecast")
+    for depth, (label, band) in enumerate(bands.items(), 1):
+        lower, upper = (np.append(last, edge) for edge in band.T)
+        ax.fill_between(
+            future, lower, upper, color=FIT, alpha=0.12 * depth, linewidth=0, label=label
+        )
+
+
+def plottable(index: pd.Index) -> Any:
+    """Return an index's values in a form that matplotlib can place, or else their positions."""
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    if isinstance(index, pd.DatetimeIndex):
+        return index.tz_localize(None).to_numpy()
+    return index.to_numpy() if index.dtype.kind in "iuf" else np.arange(len(index))

@@ -1,0 +1,145 @@
+"""statsmodels' summary and tables, with every format escaped."""
+
+import csv
+import html
+import io
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from statsmodels.iolib.summary import Summary
+from statsmodels.iolib.table import SimpleTable
+
+from ..arrays import Floats
+from .escaping import for_latex, for_spreadsheet, one_line
+
+WIDTH = 78
+Pairs = Sequence[tuple[str, str]]
+
+
+class TextTable(SimpleTable):
+    """A `SimpleTable` whose cells stay text in HTML, LaTeX and CSV."""
+
+    def __init__(
+        self,
+        cells: Sequence[Sequence[str]],
+        aligns: str,
+        headers: Sequence[str] | None = None,
+        title: str = "",
+        **text_format: Any,
+    ) -> None:
+        self._cells = [[one_line(cell) for cell in row] for row in cells]
+        self._headers, self._aligns = headers, aligns
+        text_format |= {"data_aligns": aligns, "header_align": "r", "table_dec_below": "="}
+        super().__init__(self._cells, headers, title=title, txt_fmt=text_format)
+
+    def as_html(self, **options: Any) -> str:
+        """Return the table as HTML."""
+        sides = {"l": "left", "r": "right"}
+        cells = [f'<td style="text-align: {sides[align]}">%s</td>' for align in self._aligns]
+        return str(self._escaped(html.escape).as_html(**{"data_fmts": cells} | options))
+
+    def as_latex_tabular(self, center: bool = True, **options: Any) -> str:
+        """Return the table as a LaTeX tabular, which needs the booktabs package."""
+        layout = {"replacements": {}, "data_aligns": self._aligns, "header_align": "r"}
+        return str(self._escaped(for_latex).as_latex_tabular(center, **layout | options))
+
+    def as_csv(self, **options: Any) -> str:
+        """Return the table as CSV."""
+        heading = [[self.title]] * bool(self.title) + ([self._headers] if self._headers else [])
+        return _csv([*heading, *self._cells])
+
+    def _escaped(self, escape: Callable[[str], str]) -> SimpleTable:
+        cells = [[escape(cell) for cell in row] for row in self._cells]
+        headers = self._headers and [escape(header) for header in self._headers]
+        return SimpleTable(cells, headers, title=escape(self.title))
+
+
+class Report(Summary):
+    """A statsmodels `Summary` that fits 80 columns and escapes users' text."""
+
+    def __init__(self, tables: Sequence[TextTable], notes: Sequence[str] = ()) -> None:
+        super().__init__()
+        self.tables = list(tables)
+        self._notes = [f"[{number}] {one_line(note)}" for number, note in enumerate(notes, 1)]
+        if notes:
+            self._notes.insert(0, "Notes:")
+            self.extra_txt = self._wrapped_notes()
+
+    def as_html(self) -> str:
+        """Return the summary as HTML."""
+        notes = "<br/>\n".join(map(html.escape, self._paragraphs()))
+        return "\n".join([table.as_html() for table in self.tables] + [f"<p>{notes}</p>"])
+
+    def as_latex(self) -> str:
+        """Return the summary as LaTeX, which needs the booktabs package."""
+        parts = [table.as_latex_tabular() for table in self.tables]
+        return "\n\n".join(parts + [r"\noindent " + for_latex(note) for note in self._paragraphs()])
+
+    def as_csv(self) -> str:
+        """Return the summary as CSV."""
+        notes = _csv([[note] for note in self._paragraphs()])
+        return "\n".join([table.as_csv() for table in self.tables] + [notes])
+
+    def _wrapped_notes(self) -> str:
+        wrapper = textwrap.TextWrapper(WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+        return "\n".join(map(wrapper.fill, self._notes))
+
+    def _paragraphs(self) -> list[str]:
+        """Return the notes unwrapped, unless the user has replaced them with `add_extra_txt`."""
+        text = self.extra_txt or ""
+        return self._notes if text == self._wrapped_notes() else text.splitlines()
+
+
+def heading_table(title: str, *sentences: Sequence[str]) -> TextTable:
+    """Lay out lines that hold users' text, breaking between phrases so that names stay whole."""
+    lines: list[str] = []
+    for phrases in sentences:
+        lines += [" ".join(phrases)] if len(" ".join(phrases)) <= WIDTH else phrases
+    wrapper = textwrap.TextWrapper(WIDTH, break_on_hyphens=False)
+    cells = [[part] for line in lines for part in wrapper.wrap(one_line(line))]
+    return TextTable(cells, "l", title=title, colwidths=WIDTH)
+
+
+def two_column_table(left: Pairs, right: Pairs) -> TextTable:
+    """Lay out labelled values in two columns, as at the top of an OLS summary."""
+    cells = [[*a, *b] for a, b in zip_longest(left, right, fillvalue=("", ""))]
+    widths = [max(len(row[k]) for row in cells) for k in range(4)]
+    widths[1], widths[3] = 36 - widths[0], 36 - widths[2]
+    return TextTable(cells, "lrlr", colwidths=widths, colsep=2 * " ")
+
+
+def number_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> TextTable:
+    """Lay out rows of numbers, each led by its label."""
+    width = (WIDTH - 8) // (len(headers) - 1) - 1
+    widths = [WIDTH - (width + 1) * (len(headers) - 1)] + [width] * (len(headers) - 1)
+    return TextTable(rows, "l" + "r" * (len(headers) - 1), headers, colwidths=widths)
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Format a number to some significant digits."""
+    return (
+        f"{value:#.{digits}g}".removesuffix(".") if math.isfinite(value) and value else f"{value:g}"
+    )
+
+
+def numbers(values: Floats) -> list[str]:
+    """Format numbers with the same decimals, enough to tell them apart, if they then fit."""
+    finite = values[np.isfinite(values)]
+    size = float(np.abs(finite).max(initial=0))
+    spread = float(np.ptp(finite)) if size else 0.0
+    if 1e-4 < size < 1e9:
+        detail = min(spread, size) if spread > 1e-9 * size else size
+        room = 8 - max(math.floor(math.log10(size)) + 1, 1)
+        decimals = max(min(3 - math.floor(math.log10(detail)), room), 0)
+        return [f"{value:z.{decimals}f}" for value in values]
+    return [number(value) for value in values]
+
+
+def _csv(rows: Sequence[Sequence[str]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(map(for_spreadsheet, row) for row in rows)
+    return buffer.getvalue()

@@ -1,0 +1,24 @@
+"""Monte Carlo studies: the paper's designs and tables, and designs of your own."""
+
+from .designs import (
+    AutoregressionDesign,
+    Design,
+    PredictiveDesign,
+    RegressionDesign,
+    paper_design,
+)
+from .replication import replicate_figures, replicate_table
+from .results import MonteCarloResults
+from .study import monte_carlo
+
+__all__ = [
+    "AutoregressionDesign",
+    "Design",
+    "MonteCarloResults",
+    "PredictiveDesign",
+    "RegressionDesign",
+    "monte_carlo",
+    "paper_design",
+    "replicate_figures",
+    "replicate_table",
+]

@@ -1,0 +1,235 @@
+"""The formulas of docs/methods.md, by direct sums. This imports nothing from the package."""
+
+import decimal
+
+import numpy as np
+from scipy import stats
+
+PROFILES = {
+    "epanechnikov": lambda u: 1 - u**2,
+    "biweight": lambda u: (1 - u**2) ** 2,
+    "triangular": lambda u: 1 - abs(u),
+    "uniform": lambda u: 1 + 0 * u,
+}
+DERIVATIVES = {
+    "epanechnikov": lambda u: -2 * u,
+    "biweight": lambda u: -4 * u * (1 - u**2),
+    "triangular": lambda u: -np.sign(u),
+}
+KERNELS = ("gaussian", *PROFILES)
+# The integral of K^2, for K that integrates to one, and K(0).
+CONSTANTS = {
+    "gaussian": (1 / (2 * np.sqrt(np.pi)), 1 / np.sqrt(2 * np.pi)),
+    "epanechnikov": (3 / 5, 3 / 4),
+    "biweight": (5 / 7, 15 / 16),
+    "triangular": (2 / 3, 1),
+    "uniform": (1 / 2, 1 / 2),
+}
+
+
+def kernel_values(distance, h, kernel):
+    u = distance / h
+    if kernel == "gaussian":
+        return np.exp(-(u**2) / 2)
+    return np.where(abs(distance) <= h, PROFILES[kernel](u), 0)
+
+
+def weights(
+    x, at, h, kernel="gaussian", degree=0, keep=None, slope=False, shrink=True, nearest=False
+):
+    """The weights l_i of the fit at one point, or of its slope."""
+    keep = np.ones(len(x), bool) if keep is None else keep
+    d = x[keep] - at
+    closest = abs(d).min()
+    if kernel == "gaussian":
+        exponent = (abs(d) - closest) * (abs(d) + closest) / h / h / 2
+        k = np.where(exponent < 500, np.exp(-exponent), 0)
+    else:
+        k = kernel_values(d, h, kernel)
+    if not k.any():
+        if not nearest:
+            return np.full(len(x), np.nan)
+        k, degree = (abs(d) == closest).astype(float), 0
+
+    p = k / k.sum()
+    if slope and degree == 0:
+        if kernel == "gaussian" or h == np.inf:
+            change = k * d / h**2
+        else:
+            change = np.where(abs(d) <= h, -DERIVATIVES[kernel](d / h) / h, 0)
+        ell = (change - p * change.sum()) / k.sum()
+    else:
+        supported = min(degree, len(np.unique(d[p > 0])) - 1)
+        if supported < (min(degree, slope) if shrink else degree):
+            return np.full(len(x), np.nan)
+        ell = np.zeros(len(d))
+        ell[p > 0] = _polynomial_weights(
+            d[p > 0], p[p > 0], supported, slope, shrink and h < np.inf
+        )
+    result = np.zeros(len(x))
+    result[keep] = ell
+    return result
+
+
+def _polynomial_weights(d, p, degree, slope, shrink):
+    """Gram-Schmidt on the powers of d, keeping each polynomial's value and slope at the target."""
+    n_eff, basis, factor = 1 / (p**2).sum(), [], 0
+    for k in range(degree + 1):
+        values, at_target, gradient = d**k if k else d * 0 + 1, int(k == 0), int(k == 1)
+        size = (p * values**2).sum()
+        for other, other_at_target, other_gradient, norm in basis:
+            share = (p * values * other).sum() / norm
+            values = values - share * other
+            at_target, gradient = (
+                at_target - share * other_at_target,
+                gradient - share * other_gradient,
+            )
+        norm = (p * values**2).sum()
+        if d.dtype == float and not norm > 1e-4 * size:  # too much has cancelled for floats
+            with decimal.localcontext(prec=100 - 2 * int(np.log10(p.min()))):
+                d, p = (np.array([decimal.Decimal(v) for v in array]) for array in (d, p))
+                return _polynomial_weights(d, p / p.sum(), degree, slope, shrink).astype(float)
+        basis.append((values, at_target, gradient, norm))
+        floor = at_target**2 / n_eff if shrink else 0
+        factor = factor + values * (gradient if slope else at_target) / max(norm, floor)
+    return p * factor
+
+
+def matrix(x, points, h, kernel="gaussian", degree=0, **options):
+    return np.array([weights(x, at, h, kernel, degree, **options) for at in points])
+
+
+def fit(y, x, points, h, kernel="gaussian", degree=0, **options):
+    return matrix(x, points, h, kernel, degree, **options) @ y
+
+
+def left_out_residuals(y, x, h, kernel="gaussian", degree=0, leave_out=0, t=None):
+    t = np.arange(len(x)) if t is None else t
+    rows = [
+        weights(x, x[j], h, kernel, degree, abs(t - t[j]) > leave_out, nearest=True)
+        for j in range(len(x))
+    ]
+    return y - np.array(rows) @ y
+
+
+def cv(y, x, h, kernel="gaussian", degree=0, leave_out=0, t=None, compact_set=(-np.inf, np.inf)):
+    inside = (x >= compact_set[0]) & (x <= compact_set[1])
+    return np.mean(left_out_residuals(y, x, h, kernel, degree, leave_out, t)[inside] ** 2)
+
+
+def local_nobs(x, points, h, kernel="gaussian"):
+    return kernel_values(x - np.asarray(points)[:, None], h, kernel).sum(axis=1)
+
+
+class Inference:
+    """Errors and intervals at given bandwidths."""
+
+    def __init__(self, y, x, h, xi, kernel="gaussian", degree=0, leave_out=0, t=None):
+        self.y, self.x, self.h, self.xi, self.kernel, self.degree = y, x, h, xi, kernel, degree
+        self.b, self.t = leave_out, np.arange(len(x)) if t is None else t
+        self.apart = abs(self.t[:, None] - self.t)
+        self.resid = y - fit(y, x, x, h, kernel, degree)
+        self.resid_cv = left_out_residuals(y, x, h, kernel, degree, leave_out, t)
+        self.correcting_degree = min(3 if degree else 2, len(set(x)) - 1)
+
+    def variance(self, points):
+        return fit(self.resid**2, self.x, points, self.xi, self.kernel)
+
+    def level(self, residuals, points):
+        return fit(residuals**2, self.x, points, self.xi, self.kernel, nearest=True)
+
+    def correlations(self, residuals):
+        centred = residuals - residuals.mean()
+        products = np.outer(centred, centred)
+        r = [
+            products[self.apart == k].sum() / 2 / (centred @ centred) for k in range(1, self.b + 1)
+        ]
+        return np.array([1, *r, 0])[np.minimum(self.apart, self.b + 1)]
+
+    def error(self, ell, points, cov_type="kt", maxlags=None, residuals=None):
+        residuals = self.resid_cv if residuals is None else residuals
+        if cov_type == "HAC":
+            scores = ell * residuals
+            bartlett = np.maximum(1 - self.apart / (maxlags + 1), 0)
+            return np.sqrt(((scores @ bartlett) * scores).sum(axis=1))
+        form = np.maximum(
+            ((ell @ self.correlations(residuals)) * ell).sum(axis=1), (ell**2).sum(axis=1)
+        )
+        return np.sqrt(form * (1 if points is None else self.level(residuals, points)))
+
+    def asymptotic_error(self, points):
+        k2, peak = CONSTANTS[self.kernel]
+        return np.sqrt(
+            self.variance(points) * k2 / (peak * local_nobs(self.x, points, self.h, self.kernel))
+        )
+
+    def frame(self, points, cov_type="kt", maxlags=None):
+        """The columns of summary_frame, at points among the data."""
+        plain = matrix(self.x, points, self.h, self.kernel, self.degree)
+        corrected = matrix(self.x, points, self.h, self.kernel, self.correcting_degree)
+        centre, se = corrected @ self.y, self.error(corrected, points, cov_type, maxlags)
+        spread = np.sqrt(se**2 + self.level(self.resid_cv, points))
+        left_out = left_out_residuals(
+            self.resid**2, self.x, self.xi, self.kernel, 0, self.b, self.t
+        )
+        variance = self.variance(points)
+        variance_se = self.error(
+            matrix(self.x, points, self.xi, self.kernel), points, cov_type, maxlags, left_out
+        )
+        q = stats.norm.ppf(0.975)
+        return {
+            "mean": plain @ self.y,
+            "mean_se": self.error(plain, points, cov_type, maxlags),
+            "mean_ci_lower": centre - q * se,
+            "mean_ci_upper": centre + q * se,
+            "mean_bc": centre,
+            "mean_bc_se": se,
+            "obs_ci_lower": centre - q * spread,
+            "obs_ci_upper": centre + q * spread,
+            "variance": variance,
+            "variance_se": variance_se,
+            "variance_ci_lower": variance * np.exp(-q * variance_se / variance),
+            "variance_ci_upper": variance * np.exp(q * variance_se / variance),
+            "local_nobs": local_nobs(self.x, points, self.h, self.kernel),
+        }
+
+
+def horizon_pairs(r, x, horizon):
+    """The origins with a predictor and all of their returns, from series with NaN in the gaps."""
+    origins = [
+        t for t in range(len(r) - horizon) if np.isfinite(x[t] + r[t + 1 : t + 1 + horizon].sum())
+    ]
+    return (
+        np.array([r[t + 1 : t + 1 + horizon].sum() for t in origins]),
+        x[origins],
+        np.array(origins),
+    )
+
+
+def overlap_errors(ell, r, x, origins, horizon):
+    """Hodrick's error of the weights `ell`, and the one adjusted for the predictor's shocks."""
+    pairs = [s for s in range(1, len(r)) if np.isfinite(r[s] + x[s] + x[s - 1])]
+    design = np.column_stack([np.ones(len(pairs)), x[np.array(pairs) - 1]])
+    outcomes = np.column_stack([r[pairs], x[pairs]])
+    coefficients = np.linalg.lstsq(design, outcomes, rcond=None)[0]
+    (b, rho), (u, v) = coefficients[1], (outcomes - design @ coefficients).T
+    rho_tilde = min(1, rho + (1 + 3 * rho) / len(pairs))
+    b_tilde = b + (u @ v) / (v @ v) * (rho_tilde - rho)
+
+    a, c = np.zeros(len(r)), np.zeros(len(r))
+    for weight, t in zip(ell, origins, strict=True):
+        for j in range(1, horizon + 1):
+            a[t + j] += weight
+            c[t + j] += weight * sum(rho_tilde**k for k in range(horizon - j))
+    used = sorted({t + j for t in origins for j in range(1, horizon + 1)})
+    deviations, v_hat = np.zeros(len(r)), np.zeros(len(r))
+    deviations[used] = r[used] - r[used].mean()
+    u_hat = deviations.copy()
+    u_hat[pairs], v_hat[pairs] = u, v
+    return np.linalg.norm(a * deviations), np.linalg.norm(a * u_hat + b_tilde * c * v_hat)
+
+
+def beta(x):
+    lags = np.unique(np.geomspace(len(x) ** (1 / 3), len(x) ** (2 / 3), 12).round().astype(int))
+    shares = [np.mean(abs(x[k:] - x[:-k]) <= np.diff(x).std()) for k in lags]
+    return 1 + np.polyfit(np.log(lags), np.log(shares), 1)[0]
