@@ -16,7 +16,7 @@ class Criterion:
     """The mean squared difference between fits and `observed`, over some sorted rows."""
 
     noise = 0.0  # an estimate of the part that no bandwidth can remove
-    cost = 1.0  # of one row, relative to leave-one-out
+    leave_out = 0
 
     def __init__(self, smoother: Smoother, degree: int, rows: slice, observed: Floats) -> None:
         self.smoother, self.degree, self.rows = smoother, degree, rows
@@ -52,7 +52,7 @@ class CrossValidation(Criterion):
         self, smoother: Smoother, degree: int, rows: slice, leave_out: int, timeline: Timeline
     ) -> None:
         super().__init__(smoother, degree, rows, smoother.y)
-        self.leave_out, self.cost = leave_out, 1 + leave_out / 4
+        self.leave_out = leave_out
         self._all_blocks = smoother.blocks(leave_out, timeline)
         self._blocks = self._all_blocks._replace(slot=self._all_blocks.slot[rows])
 

@@ -17,6 +17,7 @@ from .feasible import Bounds
 _STEP = math.log(1.5)
 _TIE = 1e-8  # relative differences below this are rounding, and go to the larger bandwidth
 _THREAD_WORK = 20_000  # rows from which a second thread pays
+Point = tuple[float, float]  # log h, and the criterion there
 
 
 class Search(NamedTuple):
@@ -33,23 +34,24 @@ class _Curve:
         self.criterion, self.exact = criterion, exact
         self.values: dict[float, float] = {}
         self.best = math.inf
-        self.threaded = criterion.size * criterion.cost >= _THREAD_WORK
+        self.threaded = criterion.size * (1 + criterion.leave_out / 4) >= _THREAD_WORK
 
     def __call__(self, at: float) -> float:
         return self._record(at, self.criterion(math.exp(at), self.exact))
 
-    def each(self, places: list[float]) -> Iterator[float]:
-        """Yield values in turn. A second thread may work one ahead, which changes no result."""
+    def each(self, places: Iterator[float]) -> Iterator[Point]:
+        """Yield places with their values. In a large sample a second thread works one ahead."""
         if not self.threaded:
-            yield from map(self, places)
+            yield from ((at, self(at)) for at in places)
             return
         with ThreadPoolExecutor(1) as helper:
-            for first, second in zip(places[::2], places[1::2], strict=False):
-                ahead = helper.submit(self.criterion, math.exp(second), self.exact)
-                yield self(first)
-                yield self._record(second, ahead.result())
-        if len(places) % 2:
-            yield self(places[-1])
+            for first in places:
+                second = next(places, None)
+                if second is not None:
+                    ahead = helper.submit(self.criterion, math.exp(second), self.exact)
+                yield first, self(first)
+                if second is not None:
+                    yield second, self._record(second, ahead.result())
 
     def _record(self, at: float, value: float) -> float:
         self.values[at] = value
@@ -80,27 +82,40 @@ def minimise(criterion: Criterion, bounds: Bounds, exact: bool = False) -> Searc
 
 
 def _descend(curve: _Curve, bottom: float, top: float) -> None:
-    """Step down the grid until the criterion has turned up for good, or stopped changing."""
+    """Step down from the flat fit until the criterion has turned up for good, or gone still."""
     criterion = curve.criterion
-    regressor = criterion.smoother.regressor
-    stretch = 1.0 if criterion.smoother.kernel.is_gaussian else 2.0
-    start = min(math.log(2 * stretch * (regressor.high - regressor.low)), top - _STEP)
-    floor = math.log(stretch * regressor.small_gap() / 2)
+    regressor, size = criterion.smoother.regressor, criterion.size
+    # A compact kernel needs about twice the Gaussian's bandwidth to smooth as much.
+    unit = math.log(regressor.scale) + (0 if criterion.smoother.kernel.is_gaussian else math.log(2))
+    start = min(unit + math.log(2 * regressor.extent), top - _STEP)
+    bulk = unit + math.log(4 * regressor.bulk)
+    # In a small sample single rows make narrow dips anywhere, and looking for them is cheap.
+    step = _STEP if size >= 300 else _STEP / 2
+    floor = unit + math.log(regressor.gap(0.25 if size >= 100 else 0) / 2)
+    caution = 1 - 2 / math.sqrt(size) if size >= 100 else -math.inf  # two errors of the noise level
     end = max(bottom, min(floor, start) - 12 * _STEP)
-    grid = [start - k * _STEP for k in range(math.ceil((start - end) / _STEP - 0.25))] + [end]
+    rises, hurry = 0, False
 
-    previous, rises = curve.values[top], 0
-    caution = 1 - 2 / math.sqrt(criterion.size)  # two standard errors of the noise level
-    for at, value in zip(grid, curve.each(grid), strict=True):
-        rise, previous = value - previous, value
-        # Variance grows as 1/h, so a rise shows that the next step has at least 4.5 times as much.
-        lowest_next = caution * min(criterion.noise, curve.best) + 4.5 * rise
+    def grid() -> Iterator[float]:
+        at = start
+        while at > end + step / 4:
+            yield at
+            at -= 2 * step if hurry or at > bulk else step  # only outliers matter above the bulk
+        yield end
+
+    previous, above = curve.values[top], start + step
+    for at, value in curve.each(grid()):
+        rise, previous, stride, above = value - previous, value, above - at, at
+        # Variance grows as 1/h, so a rise shows how much of it there is at the next step.
+        variance = rise * math.exp(stride) / -math.expm1(-stride)
+        lowest_next = caution * min(criterion.noise, curve.best) + variance
         rises = rises + 1 if lowest_next > curve.best else 0
-        if rises == 2 or (at < floor and rise > -1e-7 * value):
+        if rises * step >= 1.99 * _STEP or (at < floor and rise > -1e-7 * value):
             break
+        hurry = criterion.leave_out > 0 and rise > 0 and value > 1.1 * curve.best
 
     # A minimum can lie above the grid, where the fit is almost flat.
-    at = grid[0]
+    at = start if start in curve.values else end
     while curve.values[at] == curve.best < curve.values[top] * (1 - _TIE) and at + 3 * _STEP < top:
         at += 2 * _STEP
         curve(at)
@@ -161,7 +176,7 @@ def _explore(curve: _Curve) -> None:
     Jaggedness fades as the sample grows, and the budget with it.
     """
     size = curve.criterion.size
-    budget = min(max(round(1500 / size**0.5), 8), 60)
+    budget = min(max(round(900 / size**0.5), 8), 60)
     for share in (0.3, 0.05):
         goal = curve.best * (1 - share / size)
 
@@ -173,7 +188,7 @@ def _explore(curve: _Curve) -> None:
         queue = sorted(interval(low, high) for low, high in pairwise(places))
         for _ in range(budget // 4 if queue else 0):
             chosen = [heapq.heappop(queue)[1:] for _ in range(min(2, len(queue)))]
-            list(curve.each([(low + high) / 2 for low, high in chosen]))
+            list(curve.each((low + high) / 2 for low, high in chosen))
             for low, high in chosen:
                 heapq.heappush(queue, interval(low, (low + high) / 2))
                 heapq.heappush(queue, interval((low + high) / 2, high))

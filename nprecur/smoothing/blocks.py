@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Floats, Integers
 from .boxes import Window
 from .compiling import compiled
-from .kernels import weigh
-from .lanes import WIDTH, load, spread, store
+from .kernels import weigh_kernel
+from .lanes import WIDTH, add_to, load, spread
 from .plans import Plan
 
 _TILE = 512
@@ -50,16 +50,16 @@ def block_sums(window: Window, plan: Plan, blocks: Blocks, removed: Floats) -> N
             for i in range(tile, min(tile + _TILE, end), WIDTH):
                 j = i + lag
                 distance = load(timeline, (0, j)) - load(timeline, (0, i))
-                term = weigh(distance, window.bw, plan.profile, plan.exact)
+                term = weigh_kernel(distance, window.bw, plan.profile, plan.exact)
                 term *= load(timeline, (1, i)) * load(timeline, (1, j))
                 sign = spread(1.0)
                 for k in range(powers):
                     mirrored = term * sign
-                    store(removed, (k, i), load(removed, (k, i)) + term)
-                    store(removed, (k, j), load(removed, (k, j)) + mirrored)
+                    add_to(removed, (k, i), term)
+                    add_to(removed, (k, j), mirrored)
                     if k < window.second_powers:
                         row, y_i, y_j = powers + k, load(timeline, (2, i)), load(timeline, (2, j))
-                        store(removed, (row, i), load(removed, (row, i)) + term * y_j)
-                        store(removed, (row, j), load(removed, (row, j)) + mirrored * y_i)
+                        add_to(removed, (row, i), term * y_j)
+                        add_to(removed, (row, j), mirrored * y_i)
                     term *= distance * scale
                     sign *= -1.0

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Floats
 from .compiling import inlined
 from .kernels import weigh
-from .lanes import WIDTH, count, load, load_until, spread, store, total
+from .lanes import WIDTH, Lanes, add_to, count, load, load_until, spread, store, total
 from .plans import MAX_TERMS, Plan
 
 STRIDE = 4 * WIDTH  # four independent chains keep the multipliers busy
@@ -19,7 +19,7 @@ RING = 16  # boxes whose moments are remembered
 # The scratch vector: remembered moments, two polynomials, partial moments, then saved state.
 _POLYNOMIALS = 2 * RING * MAX_TERMS
 _PARTIAL = _POLYNOMIALS + 2 * MAX_TERMS
-STATE = _PARTIAL + MAX_TERMS * WIDTH
+STATE = _PARTIAL + 2 * MAX_TERMS * WIDTH
 SCRATCH_SIZE = STATE + 16
 
 
@@ -86,28 +86,28 @@ def add_moments(
 ) -> None:
     """Add ``sign * w * z**j`` over some sources to a box whose centre is `shift` units out."""
     x, weights, scale = window.x, window.weights, 1 / window.unit
-    for column in range(2):
-        home = moments_at(slot, column)
-        for i in range(start, stop, STRIDE):
-            z0 = (load_until(x, i, stop, origin) - origin) * scale - shift
-            z1 = (load_until(x, i + WIDTH, stop, origin) - origin) * scale - shift
-            z2 = (load_until(x, i + 2 * WIDTH, stop, origin) - origin) * scale - shift
-            z3 = (load_until(x, i + 3 * WIDTH, stop, origin) - origin) * scale - shift
+    for i in range(start, stop, STRIDE):
+        z0 = (load_until(x, i, stop, origin) - origin) * scale - shift
+        z1 = (load_until(x, i + WIDTH, stop, origin) - origin) * scale - shift
+        z2 = (load_until(x, i + 2 * WIDTH, stop, origin) - origin) * scale - shift
+        z3 = (load_until(x, i + 3 * WIDTH, stop, origin) - origin) * scale - shift
+        # Emptying the partial sums now and then keeps rounding from piling up.
+        fresh = (i - start) & 8191 == 0
+        done = i + STRIDE >= stop or (i + STRIDE - start) & 8191 == 0
+        for column in range(2):
+            home, partials = moments_at(slot, column), _PARTIAL + column * MAX_TERMS * WIDTH
             w0 = load_until(weights, (column, i), stop, 0.0)
             w1 = load_until(weights, (column, i + WIDTH), stop, 0.0)
             w2 = load_until(weights, (column, i + 2 * WIDTH), stop, 0.0)
             w3 = load_until(weights, (column, i + 3 * WIDTH), stop, 0.0)
-            # Emptying the partial sums now and then keeps rounding from piling up.
-            fresh = (i - start) & 8191 == 0
-            done = i + STRIDE >= stop or (i + STRIDE - start) & 8191 == 0
             for j in range(terms):
                 partial = (w0 + w1) + (w2 + w3)
                 if not fresh:
-                    partial += load(scratch, _PARTIAL + j * WIDTH)
+                    partial += load(scratch, partials + j * WIDTH)
                 if done:
                     scratch[np.uint64(home + j)] += sign * total(partial)
                 else:
-                    store(scratch, _PARTIAL + j * WIDTH, partial)
+                    store(scratch, partials + j * WIDTH, partial)
                 w0 *= z0
                 w1 *= z1
                 w2 *= z2
@@ -171,7 +171,7 @@ def expand(
 
 @inlined
 def add_directly(
-    window: Window, plan: Plan, start: int, stop: int, targets: Floats, sums: Floats, at: int
+    window: Window, plan: Plan, start: int, stop: int, targets: Lanes, sums: Floats, at: int
 ) -> None:
     """Add some sources, one by one, to the sums of eight targets."""
     powers, scale = plan.powers, 1 / window.unit
@@ -186,13 +186,12 @@ def add_directly(
         mass += weight0
         for k in range(1, powers):
             term *= distance * scale
-            store(sums, (k, at), load(sums, (k, at)) + term * weight0)
+            add_to(sums, (k, at), term * weight0)
             if k < window.second_powers:
-                store(sums, (powers + k, at), load(sums, (powers + k, at)) + term * weight1)
-    last = powers + window.second_powers
-    store(sums, (0, at), load(sums, (0, at)) + sum0)
-    store(sums, (powers, at), load(sums, (powers, at)) + sum1)
-    store(sums, (last, at), load(sums, (last, at)) + mass * plan.direct_noise)
+                add_to(sums, (powers + k, at), term * weight1)
+    add_to(sums, (0, at), sum0)
+    add_to(sums, (powers, at), sum1)
+    add_to(sums, (powers + window.second_powers, at), spread(mass * plan.direct_noise))
 
 
 @inlined

@@ -79,21 +79,32 @@ def decay(x: Lanes, exact: bool) -> Lanes:
 
 
 @inlined
+def _compact(distance: Lanes, bw: float, inner: int, outer: int) -> Lanes:
+    """Evaluate (1 - |u|^inner)^min(outer, 2)."""
+    size, inverse = magnitude(distance), 1 / bw
+    # Arithmetic on the flags, unlike a conditional, is lifted out of the caller's loop.
+    tapered, squared = 1.0 * (outer > 0), 1.0 * (outer > 1)
+    curved, straight = tapered * (inner - 1) * inverse * inverse, tapered * (2 - inner) * inverse
+    base = 1.0 - size * (size * curved + straight)
+    edge = bw * (1 - 1.2e-16 * tapered)  # decided on distances, where it is exact
+    return where(size <= edge, base * (base * squared + (1 - squared)), 0.0)
+
+
+@inlined
+def weigh_kernel(distance: Lanes, bw: float, kernel: Profile, exact: bool) -> Lanes:
+    """Evaluate one of the five kernels at ``distance / bw``."""
+    if kernel.inner == 0:
+        return decay(distance * distance * (0.5 * kernel.outer / bw / bw), exact)
+    return _compact(distance, bw, kernel.inner, kernel.outer)
+
+
+@inlined
 def weigh(distance: Lanes, bw: float, profile: Profile, exact: bool) -> Lanes:
-    """Evaluate a profile at ``distance / bw``."""
-    u = distance * (1 / bw)
-    if profile.inner == 0:
-        return decay(u * u * (0.5 * profile.outer), exact)
-    base = 1.0 - (u * u if profile.inner == 2 else magnitude(u))
-    weight = spread(1.0)
-    if profile.outer > 0:
-        # The edge is decided on distances, where it is exact.
-        weight = base = where(magnitude(distance) < bw, base, 0.0)
-        if profile.outer > 1:
-            weight *= base
-        if profile.outer > 2:
-            weight *= base if profile.outer == 3 else base * base
+    """Evaluate any profile at ``distance / bw``."""
+    weight = weigh_kernel(distance, bw, profile, exact)
+    if profile.outer > 2:
+        weight *= _compact(distance, bw, profile.inner, profile.outer - 2)
     if profile.signs > 0:
         left = weight * (-1.0 if profile.signs == 1 else 1.0)
         weight = where(distance > 0.0, weight, where(distance < 0.0, left, 0.0))
-    return where(magnitude(distance) <= bw, weight, 0.0)
+    return weight

@@ -148,6 +148,19 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def add_to(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Add to eight values from ``array[index]`` onwards."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = _address(context, builder, signature, values)[0]
+        old = builder.load(pointer, align=8, typ=_FLOATS)
+        builder.store(_arithmetic("fadd")(builder, old, values[2]), pointer, align=8)
+        return context.get_dummy_value()
+
+    return types.none(array, index, _lanes), lower
+
+
+@intrinsic
 def first_lanes(typing: Any, number: Any) -> Any:
     """Mark the first `number` lanes."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
+from .sorting import sort_with_order
 
 _SMALLEST, _LARGEST = 1e-100, 1e100  # in scaled units; squares and cubes stay representable
 
@@ -45,8 +46,7 @@ class SortedRegressor:
     """
 
     def __init__(self, x: Floats) -> None:
-        self.order = x.argsort()
-        self.rows = x.take(self.order)
+        self.rows, self.order = sort_with_order(x)
         self.low, self.high = float(self.rows[0]), float(self.rows[-1])
         self.scale = binary_scale(max(-self.low, self.high))
         self.rows *= 1 / self.scale
@@ -88,12 +88,18 @@ class SortedRegressor:
             columns[0], columns[1] = self.counts, np.add.reduceat(values, self._starts)
         return columns
 
-    def small_gap(self) -> float:
-        """Return the lower quartile of the gaps between distinct values, in the user's units."""
+    @property
+    def bulk(self) -> float:
+        """The range of the middle 98% of the distinct values."""
+        trimmed = len(self.distinct) // 100
+        return float(self.distinct[-1 - trimmed] - self.distinct[trimmed])
+
+    def gap(self, level: float) -> float:
+        """Return a quantile of the gaps between distinct values, from a few hundred of them."""
         stride = 1 + len(self.distinct) // 256
         gaps = self.distinct[1::stride] - self.distinct[:-1:stride]
         gaps.sort()
-        return max(max(float(gaps[len(gaps) // 4]), _SMALLEST) * self.scale, 1e-300)
+        return max(float(gaps[int(level * len(gaps))]), _SMALLEST)
 
     def scaled_bandwidth(self, bw: float) -> float:
         """Convert a bandwidth to scaled units."""

@@ -38,6 +38,8 @@ class Smoother:
         self.scale = binary_scale(max(-self.y.min(), self.y.max()))
         self.y *= 1 / self.scale
         self._columns = regressor.columns(self.y)
+        if len(regressor.distinct) == len(y):
+            self.y = self._columns[1]  # one array less to stream through the cache
         self._idle: list[Workspace] = []
 
     def blocks(self, span: int, timeline: Timeline) -> Blocks:

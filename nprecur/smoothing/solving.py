@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from .boxes import Window, bisect
 from .compiling import compiled
-from .lanes import WIDTH, count, first_lanes, load, magnitude, spread, store, where
+from .lanes import WIDTH, add_to, count, first_lanes, load, magnitude, spread, store, where
 from .plans import Plan
 
 MAX_DEGREE = 3
@@ -80,7 +80,7 @@ def solve(
                 store(coefficients, (k, at), gain)
                 for j in range(k):
                     part = gain * load(scratch, row + j * WIDTH)
-                    store(coefficients, (j, at), load(coefficients, (j, at)) + part)
+                    add_to(coefficients, (j, at), part)
             if count((doubtful > redo) & present):
                 last = targets[np.uint64(min(start + at + WIDTH, stop) - 1)]
                 radius = plan.radius * window.bw

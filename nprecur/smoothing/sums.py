@@ -22,6 +22,9 @@ from .lanes import WIDTH, load_until
 from .plans import Plan
 
 _OUTSIDE = 1 + 4e-16  # widens a bound so that points on it count as inside
+_GROUP = 2 * WIDTH  # targets that share a core
+# With no more sources in reach than this, direct sums are quicker.
+_FEW_COMPACT, _FEW_EXACT, _FEW_DRAFT = 40, 48, 28
 _MAX_BOXES = 2048.0  # further from the lattice's origin, positions would lose digits
 
 
@@ -38,7 +41,7 @@ def _gaussian_sums(
     """Take Gaussian sums on a lattice of boxes, or directly where points are sparse."""
     x, size, width = window.x, len(window.x), 2 * window.unit
     reach, radius = plan.matrices.shape[1] // 2, plan.radius * window.bw
-    few = 48 if plan.exact else 28
+    few = _FEW_EXACT if plan.exact else _FEW_DRAFT
     if start == 0:
         scratch[STATE] = x[0] if reach else (x[0] + x[size - 1]) / 2
         scratch[STATE + 1] = -2 * _MAX_BOXES
@@ -95,82 +98,81 @@ def _gaussian_sums(
 
 
 @inlined
-def _compact_sums(
-    window: Window,
-    plan: Plan,
-    targets: Floats,
-    start: int,
-    stop: int,
-    scratch: Floats,
-    sums: Floats,
+def _move_core(
+    window: Window, plan: Plan, scratch: Floats, core: int, low: int, high: int, origin: float, afresh: bool
 ) -> None:
-    """Take compact-kernel sums for eight targets at a time.
+    """Bring a core's running moments to the sources from `low` to `high`."""
+    at = STATE + 4 + 2 * core
+    old_low, old_high = int(scratch[np.uint64(at)]), int(scratch[np.uint64(at + 1)])
+    if afresh or low >= old_high:
+        clear_moments(scratch, core)
+        old_low = old_high = low
+    for leaving in range(2):
+        lower, upper = (old_low, low) if leaving else (old_high, high)
+        add_moments(window, lower, upper, origin, 1.0, 1.0 - 2 * leaving, plan.terms, scratch, core)
+    scratch[np.uint64(at)], scratch[np.uint64(at + 1)] = low, high
 
-    Sources that all eight see on the same piece of the kernel form a core, kept as running
+
+@inlined
+def _compact_sums(
+    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+) -> None:
+    """Take compact-kernel sums for a group of targets at a time.
+
+    Sources that the whole group sees on one piece of the kernel form a core, kept as running
     moments. The few at the edges and, for a kernel with a corner, in the middle, are added
     directly.
     """
-    x, size, bw, unit = window.x, len(window.x), window.bw, window.unit
+    x, size, bw, width = window.x, len(window.x), window.bw, 2 * window.unit
     cores, bounds = plan.matrices.shape[1], STATE + 4
     if start == 0:
         scratch[STATE] = -np.inf
         for j in range(STATE + 1, bounds + 4):
             scratch[j] = 0
     origin, mass = scratch[STATE], scratch[STATE + 1]
-    low, inner_high = int(scratch[STATE + 2]), int(scratch[STATE + 3])
+    low, high = int(scratch[STATE + 2]), int(scratch[STATE + 3])
 
     i = start
     while i < stop:
-        first, end = targets[np.uint64(i)], min(i + WIDTH, stop)
-        last = targets[np.uint64(end - 1)]
+        first = targets[np.uint64(i)]
         low = advance(x, low, size, first, -bw * _OUTSIDE)
-        inner_high = advance(x, inner_high, size, first, bw)
-        high = advance(x, inner_high, size, last, bw)
-        if high - low <= 40:
+        high = inner_high = advance(x, high, size, first, bw)
+        end = min(i + _GROUP, stop)
+        if inner_high - low <= _FEW_COMPACT:
+            end = min(i + WIDTH, stop)
+            inner_low = middle_low = middle_high = inner_high = low
             clear_sums(window, plan, sums, i - start)
-            group = load_until(targets, i, end, first)
-            add_directly(window, plan, low, high, group, sums, i - start)
-            i = end
-            continue
-        if last - first > 2 * unit:
-            end = advance(targets, i, end, first, 2 * unit)
+        else:
+            if targets[np.uint64(end - 1)] - first > width:
+                end = advance(targets, i, end, first, width)
             last = targets[np.uint64(end - 1)]
-            high = advance(x, inner_high, size, last, bw)
-        inner_low = advance(x, low, inner_high, last, -bw)
-        middle_low = middle_high = inner_high
-        if cores == 2:
-            middle_low = max(inner_low, int(scratch[bounds + 1]))
-            middle_low = advance(x, middle_low, inner_high, first, -5e-324)
-            middle_high = advance(x, middle_low, inner_high, last, 0.0)
-
-        recentre = last - origin > 2 * unit
-        if recentre:
-            origin, mass = first, 0.0
-        for core in range(cores):
-            new_low = middle_high if core else inner_low
-            new_high = inner_high if core else middle_low
-            old_low, old_high = int(scratch[bounds + 2 * core]), int(scratch[bounds + 2 * core + 1])
-            if recentre or new_low >= old_high:
-                clear_moments(scratch, core)
-                old_low = old_high = new_low
-            for step in range(2):
-                lower, upper = (old_low, new_low) if step else (old_high, new_high)
-                sign = 1.0 - 2 * step
-                add_moments(window, lower, upper, origin, 1.0, sign, plan.terms, scratch, core)
+            inner_low = advance(x, low, inner_high, last, -bw)
+            middle_low = middle_high = inner_high
+            if cores == 2:
+                middle_low = max(inner_low, int(scratch[bounds + 1]))
+                middle_low = advance(x, middle_low, inner_high, first, -5e-324)
+                middle_high = advance(x, middle_low, inner_high, last, 0.0)
+            recentre = last - origin > width
+            if recentre:
+                origin, mass = first, 0.0
+            for core in range(cores):
+                lower, upper = (middle_high, inner_high) if core else (inner_low, middle_low)
+                _move_core(window, plan, scratch, core, lower, upper, origin, recentre)
                 mass = max(mass, cores * scratch[np.uint64(moments_at(core, 0))])
-            scratch[bounds + 2 * core], scratch[bounds + 2 * core + 1] = new_low, new_high
+            noise = mass * plan.noise[0]
+            expand(window, plan, scratch, 0, targets, i, end, origin, 1.0, noise, sums, i - start)
 
-        noise = mass * plan.noise[0]
-        expand(window, plan, scratch, 0, targets, i, end, origin, 1.0, noise, sums, i - start)
-        group = load_until(targets, i, end, first)
-        for fringe in range(cores + 1):
-            lower = low if fringe == 0 else inner_high if fringe == 1 else middle_low
-            upper = inner_low if fringe == 0 else high if fringe == 1 else middle_high
-            add_directly(window, plan, lower, upper, group, sums, i - start)
+        for j in range(i, end, WIDTH):
+            group = load_until(targets, j, end, first)
+            low = advance(x, low, size, targets[np.uint64(j)], -bw * _OUTSIDE)
+            high = advance(x, high, size, targets[np.uint64(min(j + WIDTH, end) - 1)], bw)
+            for fringe in range(cores + 1):
+                lower = low if fringe == 0 else inner_high if fringe == 1 else middle_low
+                upper = inner_low if fringe == 0 else high if fringe == 1 else middle_high
+                add_directly(window, plan, lower, upper, group, sums, j - start)
         i = end
 
-    scratch[STATE], scratch[STATE + 1] = origin, mass
-    scratch[STATE + 2], scratch[STATE + 3] = low, inner_high
+    scratch[STATE], scratch[STATE + 1], scratch[STATE + 2], scratch[STATE + 3] = origin, mass, low, high
 
 
 @compiled
