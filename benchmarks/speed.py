@@ -106,7 +106,11 @@ def options():
     def row(n, name, rho):
         y, x = sine(n, rho, SEEDS[0])
         frame = pd.DataFrame({"y": y, "x": x}, pd.date_range("1950", periods=n, freq="min"))
-        jobs = [partial(fit, y, x), partial(fit, frame["y"], frame["x"]), partial(fit_formula, frame)]
+        jobs = [
+            partial(fit, y, x),
+            partial(fit, frame["y"], frame["x"]),
+            partial(fit_formula, frame),
+        ]
         jobs += [partial(fit, y, x, degree=degree) for degree in (1, 2, "cv")]
         jobs += [partial(fit, y, x, kernel=kernel) for kernel in kernels]
         times = seconds(*jobs, budget=2)
@@ -124,7 +128,13 @@ def scale():
     def row(n, name, rho):
         y, x = sine(n, rho, SEEDS[0])
         ours, sorting = seconds(partial(fit, y, x), partial(np.argsort, x), budget=3)
-        return f"{n:,}", name, f"{ours / n * 1e9:.0f}", f"{ours / sorting:.1f}", f"{bytes_per_row(y, x):.0f}"
+        return (
+            f"{n:,}",
+            name,
+            f"{ours / n * 1e9:.0f}",
+            f"{ours / sorting:.1f}",
+            f"{bytes_per_row(y, x):.0f}",
+        )
 
     headers = "n", "x", "ns per row", "times np.argsort", "bytes per row"
     table(headers, (row(n, name, rho) for n in (10**6, 10**7) for name, rho in ROOTS.items()))
@@ -144,7 +154,9 @@ def awkward():
             np.where(rows == 1234, 1e4 * np.ptp(x), x),
             rng.standard_cauchy(len(x)),
         ]
-        times = seconds(*(partial(fit, design.true_mean(z) + errors, z, degree=degree) for z in regressors))
+        times = seconds(
+            *(partial(fit, design.true_mean(z) + errors, z, degree=degree) for z in regressors)
+        )
         return name, degree, *(f"{t:.1f}" for t in times[1:] / times[0])
 
     headers = "x", "degree", "rounded to 0.1", "70% tied", "far outlier", "Cauchy"
@@ -158,9 +170,17 @@ def variants():
         design = simulation.PredictiveDesign(lambda x: 0.02 * x, rho=rho, correlation=-0.9)
         y, x = design.sample(n, SEEDS[0]).to_numpy().T.copy()
         autoregression, same = seconds(partial(fit_autoregression, x), partial(fit, x[1:], x[:-1]))
-        jobs = partial(fit, y[1:], x[:-1]), partial(fit_horizon, y, x, 1), partial(fit_horizon, y, x, 36)
+        jobs = (
+            partial(fit, y[1:], x[:-1]),
+            partial(fit_horizon, y, x, 1),
+            partial(fit_horizon, y, x, 36),
+        )
         plain, short, long = seconds(*jobs, budget=2)
-        return f"{n:,}", rho, *(f"{r:.2f}" for r in (autoregression / same, short / plain, long / short))
+        return (
+            f"{n:,}",
+            rho,
+            *(f"{r:.2f}" for r in (autoregression / same, short / plain, long / short)),
+        )
 
     headers = "n", "rho", "NPAutoReg", "horizon 1", "horizon 36"
     table(headers, (row(n, rho) for n in (1000, 100_000) for rho in (0.98, 1.0)))
@@ -172,7 +192,11 @@ def inference():
     def row(n, name, rho):
         y, x = sine(n, rho, SEEDS[0])
         model = partial(npr.NPRegression, y, x)
-        steps = [lambda r: r.summary(), lambda r: r.conf_int(), lambda r: r.get_curve().summary_frame()]
+        steps = [
+            lambda r: r.summary(),
+            lambda r: r.conf_int(),
+            lambda r: r.get_curve().summary_frame(),
+        ]
         jobs = [lambda step=step: step(model().fit()) for step in steps]
         base, *times = seconds(partial(fit, y, x), *jobs)
         return f"{n:,}", name, *(f"{t / base - 1:.1f}" for t in times)
@@ -186,7 +210,9 @@ def startup():
 
     def process(arguments, cache):
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, *arguments], env=environment, check=True, capture_output=True
+        )
 
     def first_run():
         with tempfile.TemporaryDirectory() as empty:
@@ -208,8 +234,13 @@ def replication():
     for number in (1, 2, 3, 4):
         simulation.replicate_table(number)
     elapsed = time.perf_counter() - start
-    fits = {name: np.median([kernelreg_seconds(rho, s) for s in SEEDS]) for name, rho in ROOTS.items()}
-    rows = ((name, f"{each:.1f}", f"{elapsed:.0f}", f"{elapsed / each:.1f}") for name, each in fits.items())
+    fits = {
+        name: np.median([kernelreg_seconds(rho, s) for s in SEEDS]) for name, rho in ROOTS.items()
+    }
+    rows = (
+        (name, f"{each:.1f}", f"{elapsed:.0f}", f"{elapsed / each:.1f}")
+        for name, each in fits.items()
+    )
     table(("KernelReg's x", "KernelReg, s", "tables, s", "ratio"), rows)
 
 

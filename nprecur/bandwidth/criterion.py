@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..smoothing.blocks import KEEP_ALL
-from ..smoothing.regressor import unsort
 from ..smoothing.smoother import Smoother
+from ..smoothing.sorting import unsort
 from ..smoothing.weights import Rule
 from ..timeline import Timeline, dot
 
@@ -59,10 +59,12 @@ class CrossValidation(Criterion):
     @cached_property
     def noise(self) -> float:  # type: ignore[override]
         """The error variance that neighbours' differences in y imply."""
-        differences = self._observed[1:] - self._observed[:-1]
+        later, earlier = self._observed[1:], self._observed[:-1]
         if self.leave_out:
-            differences = differences[np.abs(np.diff(self._blocks.slot)) > self.leave_out]
-        return dot(differences, differences) / (2 * max(len(differences), 1))
+            apart = np.abs(np.diff(self._blocks.slot)) > self.leave_out
+            later, earlier = later[apart], earlier[apart]
+        squares = dot(later, later) - 2 * dot(later, earlier) + dot(earlier, earlier)
+        return max(squares, 0.0) / (2 * max(len(later), 1))
 
     def residuals(self, bw: float) -> Floats:
         """Return every row's left-out residual, in the user's units and order."""

@@ -112,7 +112,10 @@ def _descend(curve: _Curve, bottom: float, top: float) -> None:
         rises = rises + 1 if lowest_next > curve.best else 0
         if rises * step >= 1.99 * _STEP or (at < floor and rise > -1e-7 * value):
             break
+        # Blocks make small bandwidths costly, and thin the data as wider gaps would.
         hurry = criterion.leave_out > 0 and rise > 0 and value > 1.1 * curve.best
+        if hurry and size >= 100 and at < floor + math.log(1 + criterion.leave_out / 4):
+            break
 
     # A minimum can lie above the grid, where the fit is almost flat.
     at = start if start in curve.values else end

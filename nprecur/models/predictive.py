@@ -8,7 +8,7 @@ from ..bandwidth.feasible import Bounds
 from ..inference.shocks import OnePeriod
 from ..sample.aligned import in_time_order
 from ..sample.observations import from_arrays
-from ..smoothing.regressor import unsort
+from ..smoothing.sorting import unsort
 from .base import Model, documents_common_options
 from .options import lists_options, read_options, whole_number
 from .predictive_results import NPPredictiveResults

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Integers
 from .blocks import Blocks
 from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect
-from .compiling import compiled, inlined
+from .compiling import compiled_once, inlined
 from .lanes import WIDTH, add_to, first_lanes, load, load_until, spread, store, total, where
 from .plans import Plan
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
@@ -69,7 +69,7 @@ def _weighted_sum(window: Window, weights: Floats, low: int, high: int) -> float
     return total(result)
 
 
-@compiled
+@compiled_once
 def fit_targets(
     window: Window,
     plan: Plan,
@@ -119,7 +119,8 @@ def fit_targets(
                 )
                 known_sum = _weighted_sum(window, weights, low, high) if rank >= 0 else np.nan
             fit = known_sum
-            for k in range(len(excluded)):
+            # Only a source with tied rows can have both weight and a row that is left out.
+            for k in range(len(excluded) if window.mass > len(window.x) else 0):
                 if low <= excluded[k] < high:
                     y = blocks.timeline[2, first + k] if span > 0 else observed[j]
                     fit -= weights[np.uint64(excluded[k] - low)] * y

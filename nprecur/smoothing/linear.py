@@ -12,7 +12,8 @@ from .boxes import SCRATCH_SIZE, STRIDE, Window
 from .kernels import FLAT, Profile
 from .lanes import WIDTH
 from .plans import Plan, plan_for
-from .regressor import SortedRegressor, typical, unsort
+from .regressor import SortedRegressor, typical
+from .sorting import unsort
 from .solving import REDO, SOLVER_SCRATCH_SIZE, solve
 from .sums import kernel_sums
 from .weights import Rule, weight_rows, work_for
@@ -77,7 +78,7 @@ class LinearFit:
     def apply(self, y: Floats) -> Floats:
         """Return the sum of l_i y_i at each point."""
         offset = typical(y)
-        columns = self.regressor.columns(y.take(self.regressor.order) - offset)
+        columns = self.regressor.columns(y, offset)[1]
         terms, marked = self._terms
         sums = self._sums_for([(t.profile, t.power) for t in terms], columns, second=True)
         result = sum(t.coefficient * sums[t.profile][t.power] for t in terms)

@@ -2,13 +2,11 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
-from .sorting import sort_with_order
+from .sorting import gather, sort_with_order, unsort
 
 _SMALLEST, _LARGEST = 1e-100, 1e100  # in scaled units; squares and cubes stay representable
 
@@ -16,13 +14,6 @@ _SMALLEST, _LARGEST = 1e-100, 1e100  # in scaled units; squares and cubes stay r
 def binary_scale(size: float) -> float:
     """Return a power of two near `size`. Dividing by it changes no digits."""
     return math.ldexp(1.0, max(math.frexp(size)[1], -1000))
-
-
-def unsort(values: NDArray[Any], order: Integers) -> NDArray[Any]:
-    """Undo ``take(order)``."""
-    result = np.empty_like(values)
-    result[order] = values
-    return result
 
 
 def typical(values: Floats) -> float:
@@ -41,8 +32,8 @@ class SortedRegressor:
         The original position of each sorted row.
     rows : ndarray
         The sorted, scaled values.
-    distinct, counts : ndarray
-        The distinct values, which serve as sources, and how many rows hold each.
+    distinct : ndarray
+        The distinct values, which serve as the sources of kernel sums.
     """
 
     def __init__(self, x: Floats) -> None:
@@ -57,17 +48,12 @@ class SortedRegressor:
         self.distinct = self.rows if self._starts is None else self.rows[self._starts]
 
     @cached_property
-    def counts(self) -> Floats:
-        """How many rows hold each distinct value."""
-        if self._starts is None:
-            return np.broadcast_to(1.0, self.size)
-        return np.diff(self._starts, append=self.size).astype(float)
-
-    @cached_property
     def source_of_row(self) -> Integers:
         """For each sorted row, its position among the distinct values."""
         sources = np.arange(len(self.distinct))
-        return sources if self._starts is None else sources.repeat(self.counts.astype(np.int64))
+        if self._starts is None:
+            return sources
+        return sources.repeat(np.diff(self._starts, append=self.size))
 
     @cached_property
     def source_of_original_row(self) -> Integers:
@@ -77,16 +63,23 @@ class SortedRegressor:
     @cached_property
     def count_columns(self) -> Floats:
         """Weights for kernel sums that involve no response."""
-        return self.columns(np.zeros(self.size))
+        return self.columns(np.zeros(self.size))[1]
 
-    def columns(self, values: Floats) -> Floats:
-        """Stack the count and the sum of `values`, given by sorted row, at each source."""
+    def columns(
+        self, values: Floats, offset: float = 0.0, scale: float = 1.0
+    ) -> tuple[Floats, Floats]:
+        """Sort ``(values - offset) / scale``. Return it, and each source's count and sum of it."""
         columns = np.empty((2, len(self.distinct)))
+        by_row = columns[1] if self._starts is None else np.empty(self.size)
+        gather(values, self.order, by_row)
+        by_row -= offset
+        by_row *= 1 / scale
         if self._starts is None:
-            columns[0], columns[1] = 1.0, values
+            columns[0] = 1.0
         else:
-            columns[0], columns[1] = self.counts, np.add.reduceat(values, self._starts)
-        return columns
+            columns[0] = np.diff(self._starts, append=self.size)
+            np.add.reduceat(by_row, self._starts, out=columns[1])
+        return by_row, columns
 
     @property
     def bulk(self) -> float:

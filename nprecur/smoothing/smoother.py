@@ -9,7 +9,8 @@ from .boxes import Window
 from .fitting import Workspace, fit_targets, workspace
 from .kernels import Profile
 from .plans import plan_for
-from .regressor import SortedRegressor, binary_scale, typical, unsort
+from .regressor import SortedRegressor, binary_scale, typical
+from .sorting import unsort
 from .weights import Rule
 
 _NOTHING, _NOTHING_REMOVED = np.empty(0), np.empty((0, 0))
@@ -32,14 +33,9 @@ class Smoother:
         self, regressor: SortedRegressor, y: Floats, kernel: Profile, centre: bool = True
     ) -> None:
         self.regressor, self.kernel = regressor, kernel
-        self.y = y.take(regressor.order)
-        self.offset = typical(self.y) if centre else 0.0
-        self.y -= self.offset
-        self.scale = binary_scale(max(-self.y.min(), self.y.max()))
-        self.y *= 1 / self.scale
-        self._columns = regressor.columns(self.y)
-        if len(regressor.distinct) == len(y):
-            self.y = self._columns[1]  # one array less to stream through the cache
+        self.offset = typical(y) if centre else 0.0
+        self.scale = binary_scale(max(self.offset - y.min(), y.max() - self.offset))
+        self.y, self._columns = regressor.columns(y, self.offset, self.scale)
         self._idle: list[Workspace] = []
 
     def blocks(self, span: int, timeline: Timeline) -> Blocks:

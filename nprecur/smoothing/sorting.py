@@ -1,8 +1,11 @@
-"""Sorting a long array in pieces that fit the processor's cache."""
+"""Sorting and reordering. Long arrays are handled in pieces, by two threads."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
 
@@ -16,20 +19,44 @@ def sort_with_order(x: Floats) -> tuple[Floats, Integers]:
         order = x.argsort()
         return x.take(order), order
 
+    # Pieces of the range that fit the processor's cache keep the time for each row level.
     low, high = np.quantile(x[:: len(x) // 4096], [0.005, 0.995])
     position = x.clip(low, high)
     position -= low
     position *= (_PIECES - 1) / max(high - low, 1e-300)
     pieces = position.astype(np.uint8)
     order = pieces.argsort(kind="stable")  # a radix sort, in linear time
-    values = x.take(order, out=position, mode="clip")
+    values = position
+    gather(x, order, values)
     edges = np.append(pieces.searchsorted(np.arange(_PIECES, dtype=np.uint8), sorter=order), len(x))
 
-    def finish(start: int, stop: int) -> None:
-        within = values[start:stop].argsort()
-        values[start:stop] = values[start:stop].take(within)
-        order[start:stop] = order[start:stop].take(within)
+    def finish(piece: slice) -> None:
+        within = values[piece].argsort()
+        values[piece], order[piece] = values[piece].take(within), order[piece].take(within)
 
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(finish, edges[:-1], edges[1:]))
+    _in_pieces(finish, edges.tolist())
     return values, order
+
+
+def gather(values: Floats, order: Integers, out: Floats) -> None:
+    """Set `out` to ``values[order]``."""
+    _in_halves(lambda part: values.take(order[part], out=out[part], mode="clip"), len(order))
+
+
+def unsort(values: NDArray[Any], order: Integers) -> NDArray[Any]:
+    """Undo `gather`."""
+    result = np.empty_like(values)
+    _in_halves(lambda part: result.__setitem__(order[part], values[part]), len(order))
+    return result
+
+
+def _in_halves(job: Callable[[slice], Any], size: int) -> None:
+    if size <= _ONE_PIECE:
+        job(slice(None))
+    else:
+        _in_pieces(job, [0, size // 2, size])
+
+
+def _in_pieces(job: Callable[[slice], Any], edges: Sequence[int]) -> None:
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(job, map(slice, edges, edges[1:])))

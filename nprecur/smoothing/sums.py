@@ -99,7 +99,14 @@ def _gaussian_sums(
 
 @inlined
 def _move_core(
-    window: Window, plan: Plan, scratch: Floats, core: int, low: int, high: int, origin: float, afresh: bool
+    window: Window,
+    plan: Plan,
+    scratch: Floats,
+    core: int,
+    low: int,
+    high: int,
+    origin: float,
+    afresh: bool,
 ) -> None:
     """Bring a core's running moments to the sources from `low` to `high`."""
     at = STATE + 4 + 2 * core
@@ -115,7 +122,13 @@ def _move_core(
 
 @inlined
 def _compact_sums(
-    window: Window, plan: Plan, targets: Floats, start: int, stop: int, scratch: Floats, sums: Floats
+    window: Window,
+    plan: Plan,
+    targets: Floats,
+    start: int,
+    stop: int,
+    scratch: Floats,
+    sums: Floats,
 ) -> None:
     """Take compact-kernel sums for a group of targets at a time.
 
@@ -172,7 +185,12 @@ def _compact_sums(
                 add_directly(window, plan, lower, upper, group, sums, j - start)
         i = end
 
-    scratch[STATE], scratch[STATE + 1], scratch[STATE + 2], scratch[STATE + 3] = origin, mass, low, high
+    scratch[STATE], scratch[STATE + 1], scratch[STATE + 2], scratch[STATE + 3] = (
+        origin,
+        mass,
+        low,
+        high,
+    )
 
 
 @compiled

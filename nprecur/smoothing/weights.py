@@ -31,7 +31,9 @@ class Work(NamedTuple):
 
 def work_for(sources: int) -> Work:
     """Allocate memory for windows of up to this many sources."""
-    return Work(np.empty(sources + WIDTH), np.empty(sources + WIDTH), np.empty((_LANES + 2, WIDTH)))
+    return Work(
+        np.empty(sources + WIDTH), np.empty(sources + 2 * WIDTH), np.empty((_LANES + 2, WIDTH))
+    )
 
 
 class Rule(NamedTuple):
@@ -48,9 +50,11 @@ def _admit(window: Window, excluded: Integers, low: int, high: int, counts: Floa
     """Count the admissible rows at each source from `low` to `high`."""
     for i in range(low, high, WIDTH):
         store(counts, i - low, load_until(window.weights, (0, i), high, 0.0))
-    for source in excluded:
-        if low <= source < high:
-            counts[np.uint64(source - low)] -= 1.0
+    spare = high - low + WIDTH  # rows outside the range go to spare cells, which saves a branch
+    for k in range(len(excluded)):
+        cell = min(np.uint64(excluded[np.uint64(k)] - low), np.uint64(spare + (k & (WIDTH - 1))))
+        counts[cell] -= 1.0
+    store(counts, high - low, spread(0.0))
 
 
 @inlined
@@ -65,14 +69,18 @@ def _nearest(
     high = min(right + len(excluded) + wanted, len(x))
     _admit(window, excluded, low, high, counts)
     nearest, distance = -1, 0.0
-    while wanted and (left >= low or right < high):
-        if right >= high or (left >= low and target - x[left] <= x[right] - target):
+    for _ in range(wanted):
+        while left >= low and counts[np.uint64(left - low)] == 0:
+            left -= 1
+        while right < high and counts[np.uint64(right - low)] == 0:
+            right += 1
+        if right < high and (left < low or x[right] - target < target - x[left]):
+            source, right = right, right + 1
+        elif left >= low:
             source, left = left, left - 1
         else:
-            source, right = right, right + 1
-        if counts[np.uint64(source - low)] > 0:
-            nearest = source if nearest < 0 else nearest
-            distance, wanted = abs(x[source] - target), wanted - 1
+            break
+        nearest, distance = source if nearest < 0 else nearest, abs(x[source] - target)
     return nearest, distance
 
 
