@@ -38,6 +38,14 @@ class Timeline:
         line[..., slots] = values
         return line
 
+    def neighbours(self, values: Floats) -> tuple[Floats, Floats]:
+        """Return the values that have a predecessor one period earlier, and those predecessors."""
+        line = self.lay_out(values, 1, np.nan)
+        if len(line) == len(values):
+            return line[1:], line[:-1]
+        paired = ~np.isnan(line[1:] + line[:-1])
+        return line[1:][paired], line[:-1][paired]
+
     def autocorrelations(self, values: Floats, lags: int) -> Floats:
         """Return the autocorrelations at lags 1 to `lags`, or zeros for constant values."""
         line = self.lay_out(values - values.mean(), lags)

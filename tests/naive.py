@@ -166,8 +166,11 @@ class Inference:
     def frame(self, points, cov_type="kt", maxlags=None):
         """The columns of summary_frame, at points among the data."""
         plain = matrix(self.x, points, self.h, self.kernel, self.degree)
-        corrected = matrix(self.x, points, self.h, self.kernel, self.correcting_degree)
+        narrowed = self.h * 2 / 3 if self.degree == 2 else self.h
+        corrected = matrix(self.x, points, narrowed, self.kernel, self.correcting_degree)
         centre, se = corrected @ self.y, self.error(corrected, points, cov_type, maxlags)
+        if cov_type == "kt" and self.h > 2 * self.xi:
+            se = self.error(corrected * np.sqrt(self.level(self.resid_cv, self.x)), None)
         spread = np.sqrt(se**2 + self.level(self.resid_cv, points))
         left_out = left_out_residuals(
             self.resid**2, self.x, self.xi, self.kernel, 0, self.b, self.t

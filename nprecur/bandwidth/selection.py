@@ -4,6 +4,8 @@ import math
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ..alerts import BandwidthWarning, warn
 from ..arrays import Floats
 from ..smoothing.kernels import Profile
@@ -11,13 +13,13 @@ from ..smoothing.linear import LinearFit
 from ..smoothing.regressor import SortedRegressor
 from ..smoothing.smoother import Smoother
 from ..smoothing.weights import Rule
-from ..timeline import Timeline
+from ..timeline import Timeline, dot
 from .criterion import CrossValidation
 from .feasible import UNBOUNDED, Bounds
 from .search import minimise
 
 DEGREES = (0, 1, 2)
-_CHARGE = 1.0  # per degree of freedom, in error variances; cross-validation itself charges 2
+_CHARGE = 3.0  # for the square root of the degrees of freedom, in error variances
 
 
 class Request(NamedTuple):
@@ -117,10 +119,10 @@ class Selector:
         return Choice({each: self.criterion(each) for each in tried}, degree, bw, tried)
 
     def _choose_degree(self, bounds: Bounds) -> Choice:
-        """Compare each degree's best and flat fits, with a charge for every degree of freedom.
+        """Compare each degree's best and flat fits, with a charge for complexity.
 
-        The lowest of several nearly equal criteria is mostly luck, so the charge sends close
-        contests to the simpler fit.
+        The lowest of several nearly equal criteria is mostly luck, which grows as the square root
+        of the degrees of freedom. The charge sends such contests to the simpler fit.
         """
         regressor, kernel = self.smoother.regressor, self.smoother.kernel
         best = [self.choose(degree, bounds) for degree in DEGREES[: len(regressor.distinct)]]
@@ -130,7 +132,9 @@ class Selector:
         def score(candidate: tuple[int, float]) -> float:
             degree, bw = candidate
             freedom = LinearFit(regressor, kernel, bw, Rule(degree)).trace()
-            return (self.criterion(degree)(bw) + 1e-24) * (1 + _CHARGE * freedom / regressor.size)
+            return (self.criterion(degree)(bw) + 1e-24) * (
+                1 + _CHARGE * math.sqrt(freedom) / regressor.size
+            )
 
         candidates = dict.fromkeys(flat + [(choice.degree, choice.bw) for choice in best])
         degree, bw = min(candidates, key=score)
@@ -183,7 +187,9 @@ class Regression:
         if isinstance(self.leave_out, int):
             return Selector(self.smoother, self.rows, self.leave_out, self.timeline)
         plain = Selector(self.smoother, self.rows, 0, self.timeline)
-        block = _block_for(plain.choose(self.degree).residuals, self.timeline)
+        residuals = plain.choose(self.degree).residuals
+        is_exact = dot(residuals, residuals) <= len(residuals) * (1e-13 * self.smoother.scale) ** 2
+        block = 0 if is_exact else _block_for(residuals, self.timeline)
         if block and self._objection:
             raise ValueError(self._objection)
         return Selector(self.smoother, self.rows, block, self.timeline) if block else plain
@@ -197,5 +203,9 @@ def _block_for(residuals: Floats, timeline: Timeline) -> int:
     """Return the block that leave-one-out residuals call for: 0 unless plainly autocorrelated."""
     correlation = timeline.autocorrelations(residuals, 1)[0]
     if not correlation > 3 / math.sqrt(timeline.size):
+        return 0
+    # Where y is nearly noiseless, a few large biases in a row would pass for autocorrelation.
+    products = np.multiply(*timeline.neighbours(residuals - residuals.mean()))
+    if not products.sum() > 2.5 * math.sqrt(dot(products, products)):
         return 0
     return min(math.ceil(math.log(0.02) / math.log(min(correlation, 0.9))), timeline.size // 10)

@@ -19,16 +19,17 @@ _NODES_PER_BANDWIDTH = 16
 
 
 class Design(NamedTuple):
-    """Everything that fixes a fit's weights."""
+    """Everything that fixes a fit's weights, and the rows' variances if they are to count."""
 
     regressor: SortedRegressor
     kernel: Profile
     bw: float
     rule: Rule
+    variances: Floats | None = None
 
     def at(self, points: Floats | None) -> LinearFit:
         """Return the weights at `points`, or at the sample."""
-        return LinearFit(*self, points)
+        return LinearFit(self.regressor, self.kernel, self.bw, self.rule, points)
 
 
 class Independent:
@@ -48,7 +49,7 @@ class Independent:
 
     def of_fit(self, design: Design, points: Floats) -> Floats:
         """Return the variance of a fit at each point."""
-        return design.at(points).sum_of_squares()
+        return design.at(points).sum_of_squares(design.variances)
 
     def of_sum(self, weights: Floats) -> float:
         """Return the variance of one weighted sum."""
@@ -67,9 +68,15 @@ class _Dependent(Independent):
         raise NotImplementedError
 
     def of_fit(self, design: Design, points: Floats) -> Floats:
-        def forms_at(at: Floats) -> Floats:
-            return np.concatenate([self.forms(batch) for batch in design.at(at).weights()])
+        deviations = 1.0 if design.variances is None else np.sqrt(design.variances)
 
+        def forms_at(at: Floats) -> Floats:
+            return np.concatenate(
+                [self.forms(batch * deviations) for batch in design.at(at).weights()]
+            )
+
+        if not len(points):
+            return points
         distinct, position = np.unique(points, return_inverse=True)
         # With smooth weights, a few points in each bandwidth determine the forms between them.
         smooth, needed = design.kernel.is_gaussian or design.bw == math.inf, float(len(distinct))

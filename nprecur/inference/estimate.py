@@ -79,6 +79,8 @@ class Estimate:
 
     def noise(self, points: Floats | None) -> Floats:
         """Return s^2, the kernel mean of squared left-out residuals."""
+        if points is None:
+            return self._noise_in_sample
         return self._smooth_level(self._left_out_squares, points)
 
     def variance_noise(self, points: Floats) -> Floats:
@@ -104,6 +106,10 @@ class Estimate:
     def _smooth_level(self, smoother: Smoother, points: Floats | None) -> Floats:
         # The mean's window can hold data where the variance's narrower one is empty.
         return np.maximum(smoother.fit(self.bw_var, Rule(0, nearest_if_empty=True), points), 0)
+
+    @cached_property
+    def _noise_in_sample(self) -> Floats:
+        return self._smooth_level(self._left_out_squares, None)
 
     @cached_property
     def _squares(self) -> Smoother:

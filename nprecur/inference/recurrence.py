@@ -26,24 +26,15 @@ class UnitRootTests(NamedTuple):
     test_nobs: int = 0
 
 
-def neighbours(values: Floats, timeline: Timeline) -> tuple[Floats, Floats]:
-    """Return the values that have a predecessor one period earlier, and those predecessors."""
-    line = timeline.lay_out(values, 1, np.nan)
-    if len(line) == len(values):
-        return line[1:], line[:-1]
-    paired = ~np.isnan(line[1:] + line[:-1])
-    return line[1:][paired], line[:-1][paired]
-
-
 def ar_root(x: Floats, timeline: Timeline) -> float:
     """Return the least-squares AR(1) coefficient, with a constant."""
-    later, earlier = neighbours(x, timeline)
+    later, earlier = timeline.neighbours(x)
     return fit_line(later, earlier).slope if len(later) > 2 else np.nan
 
 
 def recurrence_index(x: Floats, timeline: Timeline) -> float:
     """Estimate beta from how fast the chance of being back near the start falls with time."""
-    later, earlier = neighbours(x, timeline)
+    later, earlier = timeline.neighbours(x)
     if len(later) < _MIN_TEST_ROWS:
         return np.nan
     step = (later - earlier).std()

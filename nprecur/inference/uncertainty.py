@@ -94,23 +94,23 @@ class Uncertainty:
 
     def mean(self, points: Floats, corrected: bool) -> Value:
         """Return the fit, or the bias-corrected fit, with its error."""
-        rule = Rule(self._degree(corrected))
-        centre = self._regression.smoother.fit(self.estimate.bw, rule, points)
+        design = self._mean_design(corrected)
+        centre = self._regression.smoother.fit(design.bw, design.rule, points)
         if self.cov_type == "kt_asymptotic" and not corrected:
-            variance = self._asymptotic(self.estimate.variance(points), points, self.estimate.bw)
+            variance = self._asymptotic(self.estimate.variance(points), points, design.bw)
             return Value(centre, np.sqrt(variance))
-        return Value(centre, self._error(rule, points))
+        return Value(centre, self._error(design, points, corrected))
 
     def slope(self, points: Floats, corrected: bool) -> Value:
         """Return the slope at each point, with its error."""
-        rule = self._slope_rule(corrected)
+        design = self._slope_design(corrected)
         return Value(
-            self._design(rule).at(points).apply(self._regression.y), self._error(rule, points)
+            design.at(points).apply(self._regression.y), self._error(design, points, corrected)
         )
 
     def average_slope(self, corrected: bool) -> Value:
         """Return the slope averaged over the sample, with its error."""
-        weights = self._design(self._slope_rule(corrected)).at(None).average_weights()
+        weights = self._slope_design(corrected).at(None).average_weights()
         centre = (weights * (self._regression.y - self._regression.smoother.offset)).sum()
         if self.covariance.local:
             weights *= np.sqrt(self._noise(None))
@@ -150,30 +150,39 @@ class Uncertainty:
         informative = (se > 0) & (se < np.inf)
         if not informative.any():
             return self.quantile(alpha)
-        fit = self._design(Rule(self._degree(corrected))).at(points[informative])
+        fit = self._mean_design(corrected).at(points[informative])
         draws = (fit.apply(self.covariance.draw(rng)) for _ in range(_DRAWS))
         largest = [np.abs(draw / se[informative]).max() for draw in draws]
         return max(float(np.quantile(largest, 1 - alpha)), self.quantile(alpha))
 
-    def _degree(self, corrected: bool) -> int:
-        return self.correcting_degree if corrected else self.estimate.degree
+    def _mean_design(self, corrected: bool) -> Design:
+        degree, bw = self.estimate.degree, self.estimate.bw
+        if not corrected:
+            return self._design(Rule(degree), bw)
+        # A cubic's bias is of the same order as a quadratic's, so that needs a narrower window.
+        return self._design(Rule(self.correcting_degree), bw * 2 / 3 if degree == 2 else bw)
 
-    def _slope_rule(self, corrected: bool) -> Rule:
+    def _slope_design(self, corrected: bool) -> Design:
+        design = self._mean_design(corrected)
         # A uniform kernel's local constant is a step function, whose derivative says nothing.
-        steps = self._regression.kernel == FLAT and self.estimate.bw < math.inf
-        return Rule(max(self._degree(corrected), int(steps)), derivative=1)
+        steps = design.kernel == FLAT and design.bw < math.inf
+        return design._replace(rule=Rule(max(design.rule.degree, int(steps)), derivative=1))
 
-    def _design(self, rule: Rule, bw: float | None = None) -> Design:
-        regression = self._regression
-        return Design(regression.regressor, regression.kernel, bw or self.estimate.bw, rule)
+    def _design(self, rule: Rule, bw: float) -> Design:
+        return Design(self._regression.regressor, self._regression.kernel, bw, rule)
 
     def _noise(self, points: Floats | None) -> Floats:
         asymptotic = self.cov_type == "kt_asymptotic"
         return self.estimate.variance(points) if asymptotic else self.estimate.noise(points)
 
-    def _error(self, rule: Rule, points: Floats) -> Floats:
-        variance = self._spread(self.covariance, self._design(rule), points)
-        return np.sqrt(_times(self._noise(points), variance) if self.covariance.local else variance)
+    def _error(self, design: Design, points: Floats, corrected: bool) -> Floats:
+        if not self.covariance.local:
+            return np.sqrt(self._spread(self.covariance, design, points))
+        if corrected and self.estimate.bw > 2 * self.estimate.bw_var:
+            # The variance changes within the mean's window, so each row needs its own.
+            design = design._replace(variances=self._noise(None))
+            return np.sqrt(self._spread(self.covariance, design, points))
+        return np.sqrt(_times(self._noise(points), self._spread(self.covariance, design, points)))
 
     def _spread(self, covariance: Independent, design: Design, points: Floats) -> Floats:
         """Return a fit's variance. Away from the data, where shrinking is bias, none is assumed."""

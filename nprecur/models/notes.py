@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..inference.recurrence import neighbours
 from ..inference.shocks import correlation
 from .recurrence import Recurrence
 
@@ -72,10 +71,10 @@ def fit_notes(results: "NPResults", persistence: Recurrence | None) -> Iterator[
 
 def _endogeneity(results: "NPResults", persistence: Recurrence) -> Iterator[str]:
     sample = results._sample
-    later, earlier = neighbours(sample.x, sample.timeline)
+    later, earlier = sample.timeline.neighbours(sample.x)
     if not persistence.ar_root > _PERSISTENT or len(later) < 10 or results.rsquared > 1 - 1e-12:
         return
-    link = correlation(later - earlier, neighbours(results._estimate.residuals, sample.timeline)[0])
+    link = correlation(later - earlier, sample.timeline.neighbours(results._estimate.residuals)[0])
     if abs(link) > max(3 / np.sqrt(len(later)), 0.05):
         yield (
             f"The regressor is persistent, and its changes correlate with the residuals "

@@ -71,7 +71,7 @@ class LinearFit:
             scaled = regressor.scaled_points(points)
             self._targets, self._target_of = np.unique(scaled, return_inverse=True)
         self._counts = regressor.count_columns
-        self._window = self._view(self._kernel, 2 * rule.degree + 1, self._counts)[0]
+        self._window = self._view(self._kernel, 2 * rule.degree + 1)[0]
         # Slopes are found per unit of the plan, and reported per unit of x.
         self._per_x = 1 / self._window.unit / regressor.scale if rule.derivative else 1.0
 
@@ -80,26 +80,25 @@ class LinearFit:
         offset = typical(y)
         columns = self.regressor.columns(y, offset)[1]
         terms, marked = self._terms
-        sums = self._sums_for([(t.profile, t.power) for t in terms], columns, second=True)
-        result = sum(t.coefficient * sums[t.profile][t.power] for t in terms)
+        result = self._add_terms(terms, columns)[0]
         for rows in self._explicit(np.flatnonzero(marked)):
             result[rows.targets] = rows.add_up(rows.weights * columns[1, rows.sources])
         return result[self._target_of] * self._per_x + (0 if self.rule.derivative else offset)
 
-    def sum_of_squares(self) -> Floats:
-        """Return the sum of l_i^2 at each point."""
+    def sum_of_squares(self, variances: Floats | None = None) -> Floats:
+        """Return the sum of l_i^2 at each point, each times its row's variance if given."""
+        columns = None if variances is None else self.regressor.columns(variances)[1]
+        by_source = self._counts[0] if columns is None else columns[1]
         terms, marked = self._terms
         products = [
             _Term(a.profile.times(b.profile), a.power + b.power, a.coefficient * b.coefficient)
             for a in terms
             for b in terms
         ]
-        sums = self._sums_for([(t.profile, t.power) for t in products], self._counts)
-        result = np.maximum(sum(t.coefficient * sums[t.profile][t.power] for t in products), 0)
-        squared = sums[products[0].profile]
-        for rows in self._explicit(np.flatnonzero(marked | (squared[-1] >= 1e-10 * squared[0]))):
-            result[rows.targets] = rows.add_up(rows.weights**2 * self._counts[0, rows.sources])
-        return result[self._target_of] * self._per_x * self._per_x
+        result, faint = self._add_terms(products, columns)
+        for rows in self._explicit(np.flatnonzero(marked | faint)):
+            result[rows.targets] = rows.add_up(rows.weights**2 * by_source[rows.sources])
+        return np.maximum(result, 0)[self._target_of] * self._per_x * self._per_x
 
     def trace(self) -> float:
         """Return the sum over the sample of each row's weight in its own fit."""
@@ -142,7 +141,7 @@ class LinearFit:
     def _terms(self) -> tuple[list[_Term], Flags]:
         """The weights in terms of kernel sums, and the targets where that form does not hold."""
         degree, size = self.rule.degree, len(self._targets)
-        window, plan = self._view(self._kernel, 2 * degree + 1, self._counts)
+        window, plan = self._view(self._kernel, 2 * degree + 1)
         sums = _sum_table(window, plan, self._targets)
         solved, scratch = np.empty((REDO + 1, size + WIDTH)), np.empty(SOLVER_SCRATCH_SIZE)
         derivative = min(self.rule.derivative, degree)
@@ -155,33 +154,37 @@ class LinearFit:
             return [_Term(self._kernel, 0, np.zeros(size))], marked
         profile, factor, power = self._kernel.descent()
         change = coefficients[0] * factor * (window.unit / self._bw) ** (power + 1)
-        drift = change * self._sums_for([(profile, power)], self._counts)[profile][power]
-        level = _Term(self._kernel, 0, -drift * coefficients[0])
-        return [level, _Term(profile, power, change)], marked
+        descent = _Term(profile, power, change)
+        drift = self._add_terms([descent], None)[0]
+        return [_Term(self._kernel, 0, -drift * coefficients[0]), descent], marked
 
     def _plan(self, profile: Profile, powers: int) -> tuple[Plan, float]:
         return plan_for(profile, powers, self._bw, self.regressor.extent, True)
 
     def _view(
-        self, profile: Profile, powers: int, columns: Floats, second: bool = False
+        self, profile: Profile, powers: int, columns: Floats | None = None
     ) -> tuple[Window, Plan]:
         plan, unit = self._plan(profile, powers)
-        x, mass = self.regressor.distinct, float(self.regressor.size)
-        return Window(x, columns, mass, self._bw, unit, powers if second else 1), plan
+        weights, second_powers = (self._counts, 1) if columns is None else (columns, powers)
+        mass = float(self.regressor.size)
+        return Window(self.regressor.distinct, weights, mass, self._bw, unit, second_powers), plan
 
-    def _sums_for(
-        self, shapes: list[tuple[Profile, int]], columns: Floats, second: bool = False
-    ) -> dict[Profile, Floats]:
-        """Sum one column for each profile, by power, with the error bound as the last row."""
-        tables = {}
-        for profile in {profile for profile, _ in shapes}:
-            powers = 1 + max(power for other, power in shapes if other == profile)
-            window, plan = self._view(profile, powers, columns, second)
-            sums = _sum_table(window, plan, self._targets)[:, : len(self._targets)]
-            sums[powers] = sums[powers if second else -1]
-            tables[profile] = table = sums[powers:] if second else sums[: powers + 1]
-            table[:powers] *= (window.unit / self._window.unit) ** np.arange(powers)[:, None]
-        return tables
+    def _add_terms(self, terms: list[_Term], columns: Floats | None) -> tuple[Floats, Flags]:
+        """Sum the terms over the sources, times the second of `columns` or else the counts.
+
+        Also marks the targets where the first term's kernel mass is lost in rounding.
+        """
+        size = len(self._targets)
+        result, faint = np.zeros(size), []
+        for profile in dict.fromkeys(term.profile for term in terms):
+            own = [term for term in terms if term.profile == profile]
+            window, plan = self._view(profile, 1 + max(term.power for term in own), columns)
+            sums = _sum_table(window, plan, self._targets)[:, :size]
+            faint.append(sums[-1] >= 1e-10 * sums[0])
+            for term in own:
+                row = sums[term.power + (0 if columns is None else plan.powers)]
+                result += term.coefficient * row * (window.unit / self._window.unit) ** term.power
+        return result, faint[0]
 
     def _explicit(self, wanted: Integers, most: int = _BATCH) -> Iterator[_Rows]:
         if not len(wanted):
