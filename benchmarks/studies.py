@@ -198,7 +198,7 @@ def noiseless_ratio(design, seed):
 
 
 def noiseless():
-    """How often leave_out="auto" leaves out a block under independent noise, and the cost in ASE."""
+    """How often leave_out="auto" takes a block under independent noise, and the cost in ASE."""
 
     def row(name, rho, sd):
         mean = {"sin": np.sin, "linear": np.positive}[name]
@@ -218,7 +218,7 @@ def noiseless():
 
 
 def theorems():
-    """Median ASE ratios in the sine design, the variance's with sd 1 + sin(x) / 2; 1,000 replications."""
+    """Median ratios to the oracle in the sine design, the variance's with sd 1 + sin(x) / 2."""
 
     def row(rho, nobs):
         options = {"measure": ["optimality"], "leave_out": 0}

@@ -35,9 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     options = parser.parse_args(arguments)
     if options.command is None:
-        print(
-            'NPRegression.from_formula("ret ~ dp", datasets.load_returns(), lag=1).fit().summary()\n'
-        )
+        print('NPRegression.from_formula("ret ~ dp", load_returns(), lag=1).fit().summary()\n')
         print(NPRegression.from_formula("ret ~ dp", datasets.load_returns(), lag=1).fit().summary())
         return
     try:

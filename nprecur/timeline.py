@@ -4,6 +4,8 @@ import numpy as np
 
 from .arrays import Floats, Integers
 
+MAX_NEIGHBOURS = 2_000_000_000  # rows times lags: one pass over them takes a few seconds
+
 
 class Timeline:
     """The period of each row, for sums over neighbours in time.
@@ -58,6 +60,15 @@ class Timeline:
             return self.size // 2 - 1
         first, last = self.periods.min(), self.periods.max()
         return int(np.maximum(self.periods - first, last - self.periods).min()) - 1
+
+
+def require_affordable(rows: int, lags: int, option: str) -> None:
+    """Refuse a sum over neighbours in time that would take hours."""
+    if rows * min(lags, rows) > MAX_NEIGHBOURS:
+        raise ValueError(
+            f"{option}={lags} times {rows:,} rows is over the limit of {MAX_NEIGHBOURS:,}. Lower "
+            f"{option}, or use data of a lower frequency."
+        )
 
 
 def dot(a: Floats, b: Floats) -> float:

@@ -26,7 +26,7 @@ class Criterion:
         self._blocks = KEEP_ALL
 
     def __call__(self, bw: float, exact: bool = True) -> float:
-        """Evaluate the criterion in the smoother's scaled units, to about seven digits unless `exact`."""
+        """Evaluate in the smoother's scaled units, to about seven digits unless `exact`."""
         loss = self.smoother.loss(
             bw, self._rule, self._targets, self._observed, self._blocks, exact
         )

@@ -34,7 +34,9 @@ class BandwidthSet:
     eta_upper: float
 
     def __post_init__(self) -> None:
-        if not all(isinstance(value, Real) and 0 < value < math.inf for value in astuple(self)):
+        if not all(
+            isinstance(value, Real) and 0 < float(value) < math.inf for value in astuple(self)
+        ):
             raise ValueError(f"Every entry must be a positive, finite number; got {self}.")
         if not 1 / 5 < self.eta_upper < self.eta_lower < 1:
             raise ValueError(f"The rates must satisfy 1/5 < eta_upper < eta_lower < 1; got {self}.")

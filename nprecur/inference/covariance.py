@@ -18,7 +18,7 @@ MAX_PAIRS = 4_000_000_000  # points times rows, for errors that need every weigh
 _NODES_PER_BANDWIDTH = 16
 
 
-class Design(NamedTuple):
+class Weighting(NamedTuple):
     """Everything that fixes a fit's weights, and the rows' variances if they are to count."""
 
     regressor: SortedRegressor
@@ -47,9 +47,9 @@ class Independent:
     def __init__(self, residuals: Floats) -> None:
         self.residuals = residuals
 
-    def of_fit(self, design: Design, points: Floats) -> Floats:
+    def of_fit(self, weighting: Weighting, points: Floats) -> Floats:
         """Return the variance of a fit at each point."""
-        return design.at(points).sum_of_squares(design.variances)
+        return weighting.at(points).sum_of_squares(weighting.variances)
 
     def of_sum(self, weights: Floats) -> float:
         """Return the variance of one weighted sum."""
@@ -67,29 +67,32 @@ class _Dependent(Independent):
         """Map weights, one row for each point, to forms, one column for each form."""
         raise NotImplementedError
 
-    def of_fit(self, design: Design, points: Floats) -> Floats:
-        deviations = 1.0 if design.variances is None else np.sqrt(design.variances)
+    def of_fit(self, weighting: Weighting, points: Floats) -> Floats:
+        deviations = 1.0 if weighting.variances is None else np.sqrt(weighting.variances)
 
         def forms_at(at: Floats) -> Floats:
             return np.concatenate(
-                [self.forms(batch * deviations) for batch in design.at(at).weights()]
+                [self.forms(batch * deviations) for batch in weighting.at(at).weights()]
             )
 
         if not len(points):
             return points
         distinct, position = np.unique(points, return_inverse=True)
         # With smooth weights, a few points in each bandwidth determine the forms between them.
-        smooth, needed = design.kernel.is_gaussian or design.bw == math.inf, float(len(distinct))
+        smooth, needed = (
+            weighting.kernel.is_gaussian or weighting.bw == math.inf,
+            float(len(distinct)),
+        )
         if smooth:
-            span = (distinct[-1] - distinct[0]) / design.bw
+            span = (distinct[-1] - distinct[0]) / weighting.bw
             needed = min(needed, _NODES_PER_BANDWIDTH * (span + NODES))
-        if needed * design.regressor.size > MAX_PAIRS:
+        if needed * weighting.regressor.size > MAX_PAIRS:
             raise ValueError(
                 f"Errors that allow for serial correlation at {len(distinct):,} points of "
-                f"{design.regressor.size:,} rows pass the limit of {MAX_PAIRS:,} point-row pairs. "
-                "Use get_curve(), or get_prediction() at fewer points."
+                f"{weighting.regressor.size:,} rows pass the limit of {MAX_PAIRS:,} point-row "
+                "pairs. Use get_curve(), or get_prediction() at fewer points."
             )
-        forms = interpolate(forms_at, distinct, 2 * design.bw) if smooth else forms_at(distinct)
+        forms = interpolate(forms_at, distinct, 2 * weighting.bw) if smooth else forms_at(distinct)
         return np.maximum(forms.max(axis=1), 0)[position]
 
     def of_sum(self, weights: Floats) -> float:
@@ -168,8 +171,9 @@ class Hodrick(_Dependent):
     def draw(self, rng: np.random.Generator) -> Floats:
         """Refuse, because multiplier bands cover too little under overlap."""
         raise ValueError(
-            "uniform=True is not available with cov_type 'hodrick' or 'overlap', where simultaneous "
-            "bands cover too little. Use pointwise intervals, at alpha divided by their number."
+            "uniform=True is not available with cov_type 'hodrick' or 'overlap', where "
+            "simultaneous bands cover too little. Use pointwise intervals, at alpha divided by "
+            "their number."
         )
 
     def _spread(self, weights: Floats, taps: Floats) -> Floats:

@@ -43,7 +43,7 @@ def recurrence_index(x: Floats, timeline: Timeline) -> float:
     shares = np.zeros(len(lags))
     for i, lag in enumerate(lags):
         distance = np.abs(line[lag:] - line[:-lag])
-        pairs = len(distance) - np.count_nonzero(np.isnan(distance))
+        pairs = len(distance) - int(np.count_nonzero(np.isnan(distance)))
         shares[i] = np.count_nonzero(distance <= step) / max(pairs, 1)
     seen = shares > 0
     return (
@@ -90,5 +90,6 @@ def _bic_lags(x: Floats) -> int:
     changes = np.lib.stride_tricks.sliding_window_view(np.diff(x), most + 1)[:, ::-1]
     size = len(changes)
     table = np.column_stack([np.ones(size), x[most:-1], changes[:, 1:], changes[:, 0]])
-    unexplained = np.cumsum(np.linalg.qr(table, mode="r")[::-1, -1] ** 2)[::-1][2:]
+    effects = np.asarray(np.linalg.qr(table, mode="r"))[:, -1]
+    unexplained = np.cumsum(effects[::-1] ** 2)[::-1][2:]
     return int((size * np.log(unexplained) + np.log(size) * np.arange(most + 1)).argmin())

@@ -13,11 +13,11 @@ from ..smoothing.weights import Rule
 from .covariance import (
     Autocorrelated,
     Banded,
-    Design,
     Hodrick,
     Independent,
     NeweyWest,
     Overlap,
+    Weighting,
     critical_value,
 )
 from .estimate import Estimate
@@ -94,23 +94,24 @@ class Uncertainty:
 
     def mean(self, points: Floats, corrected: bool) -> Value:
         """Return the fit, or the bias-corrected fit, with its error."""
-        design = self._mean_design(corrected)
-        centre = self._regression.smoother.fit(design.bw, design.rule, points)
+        weighting = self._mean_weighting(corrected)
+        centre = self._regression.smoother.fit(weighting.bw, weighting.rule, points)
         if self.cov_type == "kt_asymptotic" and not corrected:
-            variance = self._asymptotic(self.estimate.variance(points), points, design.bw)
+            variance = self._asymptotic(self.estimate.variance(points), points, weighting.bw)
             return Value(centre, np.sqrt(variance))
-        return Value(centre, self._error(design, points, corrected))
+        return Value(centre, self._error(weighting, points, corrected))
 
     def slope(self, points: Floats, corrected: bool) -> Value:
         """Return the slope at each point, with its error."""
-        design = self._slope_design(corrected)
+        weighting = self._slope_weighting(corrected)
         return Value(
-            design.at(points).apply(self._regression.y), self._error(design, points, corrected)
+            weighting.at(points).apply(self._regression.y),
+            self._error(weighting, points, corrected),
         )
 
     def average_slope(self, corrected: bool) -> Value:
         """Return the slope averaged over the sample, with its error."""
-        weights = self._slope_design(corrected).at(None).average_weights()
+        weights = self._slope_weighting(corrected).at(None).average_weights()
         centre = (weights * (self._regression.y - self._regression.smoother.offset)).sum()
         if self.covariance.local:
             weights *= np.sqrt(self._noise(None))
@@ -126,7 +127,7 @@ class Uncertainty:
             variance = self._asymptotic(estimate.variance_noise(points), points, estimate.bw_var)
             return Value(centre, np.sqrt(variance))
         covariance = self._covariance_of(estimate.variance_choice.residuals)
-        variance = covariance.of_fit(self._design(Rule(0), estimate.bw_var), points)
+        variance = covariance.of_fit(self._weighting(Rule(0), estimate.bw_var), points)
         if covariance.local:
             variance *= estimate.variance_noise(points)
         return Value(centre, np.sqrt(variance))
@@ -150,49 +151,51 @@ class Uncertainty:
         informative = (se > 0) & (se < np.inf)
         if not informative.any():
             return self.quantile(alpha)
-        fit = self._mean_design(corrected).at(points[informative])
+        fit = self._mean_weighting(corrected).at(points[informative])
         draws = (fit.apply(self.covariance.draw(rng)) for _ in range(_DRAWS))
         largest = [np.abs(draw / se[informative]).max() for draw in draws]
         return max(float(np.quantile(largest, 1 - alpha)), self.quantile(alpha))
 
-    def _mean_design(self, corrected: bool) -> Design:
+    def _mean_weighting(self, corrected: bool) -> Weighting:
         degree, bw = self.estimate.degree, self.estimate.bw
         if not corrected:
-            return self._design(Rule(degree), bw)
+            return self._weighting(Rule(degree), bw)
         # A cubic's bias is of the same order as a quadratic's, so that needs a narrower window.
-        return self._design(Rule(self.correcting_degree), bw * 2 / 3 if degree == 2 else bw)
+        return self._weighting(Rule(self.correcting_degree), bw * 2 / 3 if degree == 2 else bw)
 
-    def _slope_design(self, corrected: bool) -> Design:
-        design = self._mean_design(corrected)
+    def _slope_weighting(self, corrected: bool) -> Weighting:
+        weighting = self._mean_weighting(corrected)
         # A uniform kernel's local constant is a step function, whose derivative says nothing.
-        steps = design.kernel == FLAT and design.bw < math.inf
-        return design._replace(rule=Rule(max(design.rule.degree, int(steps)), derivative=1))
+        steps = weighting.kernel == FLAT and weighting.bw < math.inf
+        return weighting._replace(rule=Rule(max(weighting.rule.degree, int(steps)), derivative=1))
 
-    def _design(self, rule: Rule, bw: float) -> Design:
-        return Design(self._regression.regressor, self._regression.kernel, bw, rule)
+    def _weighting(self, rule: Rule, bw: float) -> Weighting:
+        return Weighting(self._regression.regressor, self._regression.kernel, bw, rule)
 
     def _noise(self, points: Floats | None) -> Floats:
         asymptotic = self.cov_type == "kt_asymptotic"
         return self.estimate.variance(points) if asymptotic else self.estimate.noise(points)
 
-    def _error(self, design: Design, points: Floats, corrected: bool) -> Floats:
+    def _error(self, weighting: Weighting, points: Floats, corrected: bool) -> Floats:
         if not self.covariance.local:
-            return np.sqrt(self._spread(self.covariance, design, points))
+            return np.sqrt(self._spread(self.covariance, weighting, points))
         if corrected and self.estimate.bw > 2 * self.estimate.bw_var:
             # The variance changes within the mean's window, so each row needs its own.
-            design = design._replace(variances=self._noise(None))
-            return np.sqrt(self._spread(self.covariance, design, points))
-        return np.sqrt(_times(self._noise(points), self._spread(self.covariance, design, points)))
+            weighting = weighting._replace(variances=self._noise(None))
+            return np.sqrt(self._spread(self.covariance, weighting, points))
+        return np.sqrt(
+            _times(self._noise(points), self._spread(self.covariance, weighting, points))
+        )
 
-    def _spread(self, covariance: Independent, design: Design, points: Floats) -> Floats:
+    def _spread(self, covariance: Independent, weighting: Weighting, points: Floats) -> Floats:
         """Return a fit's variance. Away from the data, where shrinking is bias, none is assumed."""
-        variance = covariance.of_fit(design, points)
-        if design.rule.degree == 0:
+        variance = covariance.of_fit(weighting, points)
+        if weighting.rule.degree == 0:
             return variance
-        away = self._outside(points) | (self.local_nobs(points, design.bw) < _DESERTED)
+        away = self._outside(points) | (self.local_nobs(points, weighting.bw) < _DESERTED)
         away &= ~np.isnan(variance)
         if away.any():
-            unshrunk = design._replace(rule=design.rule._replace(shrink=False))
+            unshrunk = weighting._replace(rule=weighting.rule._replace(shrink=False))
             with np.errstate(over="ignore", invalid="ignore"):
                 wide = covariance.of_fit(unshrunk, points[away])
             variance[away] = np.where(np.isnan(wide), np.inf, np.maximum(wide, variance[away]))
@@ -219,8 +222,8 @@ class Uncertainty:
         horizon = self._one_period.horizon
         shared = 1 - np.arange(1, horizon) / horizon
         squares = Banded(self.estimate.residuals, self._regression.timeline, shared**2)
-        design = self._design(Rule(min(2, self.correcting_degree)), self.estimate.bw_var)
-        return np.sqrt(2 * self._spread(squares, design, points))
+        weighting = self._weighting(Rule(min(2, self.correcting_degree)), self.estimate.bw_var)
+        return np.sqrt(2 * self._spread(squares, weighting, points))
 
 
 def _times(level: Floats, factor: Floats) -> Floats:

@@ -7,6 +7,7 @@ import json
 import math
 import sys
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from types import ModuleType
@@ -17,11 +18,12 @@ import pandas as pd
 
 from .. import __version__
 
+State = dict[str, Any]
 _MANIFEST = "nprecur.json"
 _DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, OSError, RuntimeError)
 
 
-def pack(state: dict[str, Any], version: int) -> bytes:
+def pack(state: State, version: int) -> bytes:
     """Encode the state, or raise ValueError naming what cannot be stored."""
     arrays: dict[int, np.ndarray] = {}
     encoded = {key: _encode(value, arrays, key) for key, value in state.items()}
@@ -36,14 +38,16 @@ def pack(state: dict[str, Any], version: int) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(content: bytes, newest: int, subject: str) -> dict[str, Any]:
-    """Decode the state. `subject` names the source in errors."""
+def unpack(content: bytes, newest: int, subject: str, rebuild: Callable[[State], Any]) -> Any:
+    """Decode the state and pass it to `rebuild`. `subject` names the source in errors."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as bundle:
             manifest = json.loads(bundle.read(_MANIFEST))
             version, writer = manifest["format_version"], manifest.get("nprecur")
             if version <= newest:
-                return {key: _decode(value, bundle) for key, value in manifest["state"].items()}
+                return rebuild(
+                    {key: _decode(part, bundle) for key, part in manifest["state"].items()}
+                )
     except ImportError as error:
         raise ValueError(
             f"{subject} has a formula that needs {error.name!r}. Install it."
@@ -54,8 +58,8 @@ def unpack(content: bytes, newest: int, subject: str) -> dict[str, Any]:
             "from a copy; open a pickle with pickle.load."
         ) from error
     raise ValueError(
-        f"{subject} comes from a newer nprecur ({writer}, format version {version}); this one reads "
-        f"up to format version {newest}. Upgrade nprecur."
+        f"{subject} comes from a newer nprecur ({writer}, format version {version}); this one "
+        f"reads up to format version {newest}. Upgrade nprecur."
     )
 
 
@@ -127,12 +131,12 @@ def _describe_dates(index: pd.DatetimeIndex) -> tuple[Any, ...]:
     freq = index.freqstr if named else None
     if index.tz is None:
         return index.to_numpy(), None, freq
-    zone = getattr(index.tz, "_filename", str(index.tz)).rpartition("zoneinfo/")[2]
+    zone = str(index.tz)
     try:
         index.tz_convert(zone)
     except (KeyError, ValueError):
         raise ValueError(
-            f"Cannot store the time zone {zone!r}. Use a name such as 'Europe/London'."
+            f"Cannot store the time zone {zone!r}. Use tz_convert with a name such as 'UTC'."
         ) from None
     return index.tz_convert(None).to_numpy(), zone, freq
 
@@ -146,15 +150,9 @@ def _import_path(value: Any) -> list[str] | None:
     # The shortest path first, since private modules move between releases.
     for module in (home.partition(".")[0], home, "numpy", "scipy.special"):
         if attribute and module != "__main__" and module in sys.modules:
-            if (
-                reduce(
-                    lambda at, part: getattr(at, part, None),
-                    attribute.split("."),
-                    sys.modules[module],
-                )
-                is value
-            ):
-                return [module, attribute]
+            with suppress(ImportError):
+                if _import(module, attribute) is value:
+                    return [module, attribute]
     return None
 
 

@@ -193,7 +193,7 @@ class NPAutoRegResults(NPResults):
         """Return the series up to its last observed value."""
         series = in_time_order(self.model._data)
         end = len(series.endog) - int((~np.isnan(series.endog[::-1])).argmax())
-        return Series(*(column[:end] for column in series))
+        return Series._make(column[:end] for column in series)
 
     def _latest(self) -> tuple[Floats, int]:
         """Return the values from which paths start, and the last one's position in the input."""
@@ -202,7 +202,8 @@ class NPAutoRegResults(NPResults):
         if np.isnan(start).any() or series.periods[-1] - series.periods[-lag] != lag - 1:
             raise ValueError(
                 f"Forecasts at lag {lag} need the {lag} periods up to "
-                f"{row_name(self.model._data.axis.labels, origin)}, but some are missing. Fill them in."
+                f"{row_name(self.model._data.axis.labels, origin)}, but some are missing. "
+                "Fill them in."
             )
         return start, origin
 
@@ -227,7 +228,7 @@ class NPAutoRegResults(NPResults):
         if not plain or self.rsquared > 1 - 1e-12:
             return []
         return [
-            "The residuals are autocorrelated: the series needs more lags than the one fitted here, "
-            "and these intervals and forecasts may mislead. cov_type='HAC' allows for it in the "
-            "standard errors; statsmodels' AutoReg fits more lags linearly."
+            "The residuals are autocorrelated: the series needs more lags than the one fitted "
+            "here, and these intervals and forecasts may mislead. cov_type='HAC' allows for it in "
+            "the standard errors; statsmodels' AutoReg fits more lags linearly."
         ]

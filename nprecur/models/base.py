@@ -19,6 +19,7 @@ from ..sample.aligned import align
 from ..sample.formula import callers_scope, split_formula
 from ..sample.observations import Observations
 from ..smoothing.kernels import KERNELS
+from ..timeline import require_affordable
 from . import options
 from .options import Options, lists_options
 from .results import NPResults
@@ -252,6 +253,7 @@ class Model(Stored, Generic[_Results]):
         leave_out = self._automatic_leave_out() if given == "auto" else given
         if isinstance(leave_out, int) and leave_out > 0:
             self._data.axis.require()
+            require_affordable(len(self._sample.y), leave_out, "leave_out")
             most = self._sample.timeline.longest_block()
             if leave_out > most:
                 option = f"horizon={self._horizon}" if given == "auto" else f"leave_out={given}"

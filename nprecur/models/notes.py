@@ -23,7 +23,7 @@ def interval_note(results: "NPResults") -> str:
     kinds = {
         "kt": "are Karlsen-Tjostheim's, which hold with or without stationarity"
         + (f", and {dependence}" if leave_out else ""),
-        "kt_asymptotic": "are Karlsen-Tjostheim's asymptotic ones, which assume uncorrelated errors",
+        "kt_asymptotic": "are Karlsen-Tjostheim's asymptotic ones, for uncorrelated errors",
         "HAC": f"are Newey-West's, with {uncertainty.maxlags} lags",
         "hodrick": "are Hodrick's, which allow for overlapping returns",
         "overlap": "allow for overlapping returns and for shocks to the predictor; intervals use "

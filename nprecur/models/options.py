@@ -12,6 +12,7 @@ from ..arrays import Seed
 from ..bandwidth.feasible import UNBOUNDED, BandwidthSet, Bounds
 from ..bandwidth.selection import DEGREES, Request
 from ..smoothing.kernels import KERNELS
+from ..timeline import require_affordable
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -101,7 +102,8 @@ def read_bandwidth(bw: Any, name: str, alternative: str = "") -> float:
     values = _numbers(bw)
     if values is None or len(values) != 1 or not values[0] > 0:
         raise ValueError(
-            f"{name} must be {alternative}one positive number for the one regressor, or np.inf; got {bw!r}."
+            f"{name} must be {alternative}one positive number for the one regressor, or "
+            f"np.inf; got {bw!r}."
         )
     return values[0]
 
@@ -131,11 +133,13 @@ def read_maxlags(cov_type: str, cov_kwds: Any, nobs: int) -> int | None:
         return None
     if cov_type != "HAC" or not isinstance(cov_kwds, Mapping) or set(cov_kwds) != {"maxlags"}:
         raise ValueError(
-            f"cov_kwds can only be {{'maxlags': m}}, with cov_type='HAC'; got {cov_kwds!r} with {cov_type!r}."
+            f"cov_kwds can only be {{'maxlags': m}}, with cov_type='HAC'; got "
+            f"{cov_kwds!r} with {cov_type!r}."
         )
     maxlags = whole_number(cov_kwds["maxlags"], "maxlags", 0)
     if maxlags >= nobs:
         raise ValueError(f"maxlags must be below the {nobs} rows used; got {maxlags}.")
+    require_affordable(nobs, maxlags, "maxlags")
     return maxlags
 
 

@@ -1,7 +1,7 @@
 """Points at which a fit is evaluated, and the labels of the answers."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from ..alerts import ExtrapolationWarning, warn
 from ..arrays import Floats
 from ..inference.uncertainty import Uncertainty
 
-Vector = Floats | pd.Series
+Vector: TypeAlias = Floats | pd.Series
 
 
 class Points:

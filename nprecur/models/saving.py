@@ -18,13 +18,13 @@ from ..sample.observations import Observations
 from ..sample.terms import Term
 from ..sample.timeaxis import TimeAxis
 from . import archive
+from .archive import State
 
 if TYPE_CHECKING:
     from .base import Model
     from .results import NPResults
 
 FORMAT_VERSION = 1
-State = dict[str, Any]
 
 
 class Stored:
@@ -77,7 +77,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     ValueError
         If the file is damaged, is not nprecur's, or comes from a newer version.
     """
-    return _rebuild(archive.unpack(Path(path).read_bytes(), FORMAT_VERSION, repr(str(path))))
+    return archive.unpack(Path(path).read_bytes(), FORMAT_VERSION, repr(str(path)), _rebuild)
 
 
 def loads(content: bytes) -> Any:
@@ -93,7 +93,7 @@ def loads(content: bytes) -> Any:
     NPResults or Model
         The object that was stored.
     """
-    return _rebuild(archive.unpack(content, FORMAT_VERSION, "The content"))
+    return archive.unpack(content, FORMAT_VERSION, "The content", _rebuild)
 
 
 loads.__module__ = "nprecur"  # Pickles refer to this name, so it must be one that never moves.

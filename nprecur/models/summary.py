@@ -10,6 +10,7 @@ from ..inference.residuals import LJUNG_BOX_LAGS, diagnose
 from ..report.tables import (
     Report,
     TextTable,
+    fixed,
     heading_table,
     number,
     number_table,
@@ -99,11 +100,11 @@ def _fit_table(results: "NPResults") -> TextTable:
                 str(model._lag + model._horizon),
             )
         )
-    left += [("Visits T_n(C):", str(results.n_visits)), ("Df Model:", f"{results.df_model:.2f}")]
+    left += [("Visits T_n(C):", str(results.n_visits)), ("Df Model:", fixed(results.df_model, 2))]
 
     def against(degree: int) -> str:
         rival = model.cv(np.inf, degree=degree)
-        return f"{results.cv / rival:.4f}" if rival > 1e-20 * model.cv(np.inf, degree=0) else "n/a"
+        return fixed(results.cv / rival, 4) if rival > 1e-20 * model.cv(np.inf, degree=0) else "n/a"
 
     right = [
         ("Bandwidth:", number(estimate.bw)),
@@ -114,7 +115,7 @@ def _fit_table(results: "NPResults") -> TextTable:
         ("Left out each side:", str(results.leave_out)),
         ("Variance bandwidth:", number(estimate.bw_var)),
         ("Variance CV:", number(results.cv_var, 5)),
-        ("R-squared:", f"{results.rsquared:z.3f}"),
+        ("R-squared:", fixed(results.rsquared, 3)),
     ]
     return two_column_table(left, right)
 
@@ -142,31 +143,34 @@ def _quantile_table(results: "NPResults", alpha: float) -> TextTable:
 def _residual_table(results: "NPResults") -> TextTable:
     found = diagnose(results._estimate.residuals, results._sample.timeline)
     shape = [
-        ("Residual skew:", f"{found.skew:.3f}"),
-        ("Residual kurtosis:", f"{found.kurtosis:.3f}"),
-        ("Prob(Jarque-Bera):", f"{found.jarque_bera_pvalue:.3f}"),
+        ("Residual skew:", fixed(found.skew, 3)),
+        ("Residual kurtosis:", fixed(found.kurtosis, 3)),
+        ("Prob(Jarque-Bera):", fixed(found.jarque_bera_pvalue, 3)),
     ]
     order = [
-        ("Residual autocorrelation:", f"{found.autocorrelation:.3f}"),
-        (f"Ljung-Box Q({min(LJUNG_BOX_LAGS, results.nobs - 2)}):", f"{found.ljung_box:.2f}"),
-        ("Prob(Q):", f"{found.ljung_box_pvalue:.3f}"),
+        ("Residual autocorrelation:", fixed(found.autocorrelation, 3)),
+        (f"Ljung-Box Q({min(LJUNG_BOX_LAGS, results.nobs - 2)}):", fixed(found.ljung_box, 2)),
+        ("Prob(Q):", fixed(found.ljung_box_pvalue, 3)),
     ]
     return two_column_table(shape, order if results.model._has_time_axis else [])
 
 
 def _recurrence_table(recurrence: Recurrence, shock_correlation: float | None) -> TextTable:
     left = [
-        ("Regressor AR root:", f"{recurrence.ar_root:.4f}"),
-        ("Recurrence beta:", f"{recurrence.beta:.2f}"),
+        ("Regressor AR root:", fixed(recurrence.ar_root, 4)),
+        ("Recurrence beta:", fixed(recurrence.beta, 2)),
     ]
     if not math.isnan(recurrence.beta_kt):
-        left.append(("log T_n(C) / log n:", f"{recurrence.beta_kt:.2f}"))
+        left.append(("log T_n(C) / log n:", fixed(recurrence.beta_kt, 2)))
     if shock_correlation is not None:
-        left.append(("Shock correlation:", f"{shock_correlation:.3f}"))
+        left.append(("Shock correlation:", fixed(shock_correlation, 3)))
     relation = {0.01: "<", 0.1: ">"}.get(recurrence.kpss_pvalue, "=")
     right = [
-        ("ADF (unit root):", f"{recurrence.adf:.2f}, p = {recurrence.adf_pvalue:.3f}"),
-        ("KPSS (stationary):", f"{recurrence.kpss:.2f}, p {relation} {recurrence.kpss_pvalue:.3f}"),
+        ("ADF (unit root):", f"{fixed(recurrence.adf, 2)}, p = {fixed(recurrence.adf_pvalue, 3)}"),
+        (
+            "KPSS (stationary):",
+            f"{fixed(recurrence.kpss, 2)}, p {relation} {fixed(recurrence.kpss_pvalue, 3)}",
+        ),
     ]
     return two_column_table(left, right if recurrence.test_nobs else [("ADF and KPSS:", "n/a")])
 

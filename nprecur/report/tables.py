@@ -108,7 +108,8 @@ def two_column_table(left: Pairs, right: Pairs) -> TextTable:
     """Lay out labelled values in two columns, as at the top of an OLS summary."""
     cells = [[*a, *b] for a, b in zip_longest(left, right, fillvalue=("", ""))]
     widths = [max(len(row[k]) for row in cells) for k in range(4)]
-    widths[1], widths[3] = 36 - widths[0], 36 - widths[2]
+    half = min(max(36, widths[0] + widths[1]), 72 - widths[2] - widths[3])
+    widths[1], widths[3] = half - widths[0], 72 - half - widths[2]
     return TextTable(cells, "lrlr", colwidths=widths, colsep=2 * " ")
 
 
@@ -121,9 +122,15 @@ def number_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> TextT
 
 def number(value: float, digits: int = 4) -> str:
     """Format a number to some significant digits."""
-    return (
-        f"{value:#.{digits}g}".removesuffix(".") if math.isfinite(value) and value else f"{value:g}"
-    )
+    if not math.isfinite(value) or not value:
+        return "n/a" if math.isnan(value) else f"{value:zg}"
+    long_exponent = not 1e-99 < abs(value) < 1e99
+    return f"{value:#.{digits - long_exponent}g}".removesuffix(".")
+
+
+def fixed(value: float, decimals: int) -> str:
+    """Format a number that is usually of moderate size."""
+    return f"{value:z.{decimals}f}" if abs(value) < 1e5 else number(value, 3)
 
 
 def numbers(values: Floats) -> list[str]:
@@ -135,7 +142,7 @@ def numbers(values: Floats) -> list[str]:
         detail = min(spread, size) if spread > 1e-9 * size else size
         room = 8 - max(math.floor(math.log10(size)) + 1, 1)
         decimals = max(min(3 - math.floor(math.log10(detail)), room), 0)
-        return [f"{value:z.{decimals}f}" for value in values]
+        return [f"{value:z.{decimals}f}".replace("nan", "n/a") for value in values]
     return [number(value) for value in values]
 
 

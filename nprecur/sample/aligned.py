@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..timeline import Timeline
+from ..timeline import Timeline, require_affordable
 from .columns import MAX_MAGNITUDE, require_finite, row_name
 from .observations import Observations
 
@@ -62,6 +62,7 @@ def align(data: Observations, lag: int, horizon: int, missing: str) -> Sample:
     if size - shift < MIN_ROWS:
         raise _too_few(data, max(size - shift, 0), lag, horizon)
 
+    require_affordable(size, horizon, "horizon")
     positions: Integers | slice
     if periods is None or not shift:
         y = _sums_ahead(data.endog, horizon) if horizon else data.endog[lag:]

@@ -70,7 +70,7 @@ def to_floats(column: Any, name: str) -> Floats:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
         if isinstance(column, np.ma.MaskedArray):
-            return column.astype(float).filled(np.nan)
+            return np.ma.filled(column.astype(float), np.nan)
         return np.array(column.to_numpy() if isinstance(column, pd.Series) else column, float)
     series = pd.Series(column)
     if dtype.kind in "fiub":

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,14 @@ _QUARTER = re.compile(r"\d{4}-?Q[1-4]$")
 _FREQUENCY = re.compile(r"(\d*)(?:B?([MQYA])[SE]?|([WBD]))(-[A-Z]{3})?$")
 _MONTHS = {"M": 1, "Q": 3, "Y": 12, "A": 12}
 _UNITS = {"W": "week", "B": "business day", "D": "day"}
-Dates = pd.DatetimeIndex | pd.PeriodIndex
+Dates: TypeAlias = pd.DatetimeIndex | pd.PeriodIndex
 
 
 class Spacing(NamedTuple):
     """The length of one period: `step` times `unit`.
 
-    The unit "date" counts the dates that are present, "period" counts integers or pandas periods,
-    and "row" means that there are no dates.
+    Besides calendar units, "date" counts the dates that are present, and "period" counts pandas
+    periods or integer dates. Without dates, "number" counts an integer index and "row" the rows.
     """
 
     unit: str

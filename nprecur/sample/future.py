@@ -54,8 +54,7 @@ def _offset(dates: pd.DatetimeIndex, spacing: Spacing) -> Any:
         return pd.offsets.BDay(spacing.step)
     if spacing.unit == "nanosecond":
         return pd.Timedelta(spacing.step)
-    freq = dates.freq or pd.infer_freq(dates)
-    return freq and pd.tseries.frequencies.to_offset(freq)
+    return dates.freq or pd.DatetimeIndex(dates, freq="infer").freq
 
 
 def _advance(last: pd.Timestamp, offset: Any, steps: int) -> Any:

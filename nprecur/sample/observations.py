@@ -138,7 +138,8 @@ def _read_dates(
             dates = index.get_level_values(dates)
         else:
             raise ValueError(
-                f"dates={dates!r} names no column or index level. Check it, or pass the dates themselves."
+                f"dates={dates!r} names no column or index level. Check it, or pass the "
+                "dates themselves."
             )
     if isinstance(dates, pd.Series):
         if index is not None and len(dates) == size:

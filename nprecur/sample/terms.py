@@ -63,8 +63,8 @@ class Term:
             raise ValueError(f"Cannot evaluate {self.code!r}: {error}.{hint}") from error
         if np.shape(result) not in ((size,), (size, 1)):
             raise ValueError(
-                f"{self.code!r} must give one value for each of the {size} rows, as {ONE_REGRESSOR}; "
-                f"it gives shape {np.shape(result)}."
+                f"{self.code!r} must give one value for each of the {size} rows, as "
+                f"{ONE_REGRESSOR}; it gives shape {np.shape(result)}."
             )
         if isinstance(result, pd.Series):
             require_same_index(

@@ -35,7 +35,7 @@ class TimeAxis(NamedTuple):
     @property
     def is_dated(self) -> bool:
         """Whether time comes from dates, as opposed to the rows' order or numbering."""
-        return self.description not in ("row order", "integer index")
+        return self.spacing.unit not in ("row", "number")
 
     def require(self) -> None:
         """Raise the objection, if there is one."""
@@ -68,11 +68,11 @@ def read_axis(
 
     axis = TimeAxis(labels)
     if plain:
-        axis = TimeAxis(labels, spacing=Spacing("period"))
+        axis = TimeAxis(labels, spacing=Spacing("number"))
     elif labels.dtype.kind in "iu" and not labels.hasnans and labels.is_unique:
         if labels.is_monotonic_increasing:
             axis = _counted_axis(
-                labels, labels.to_numpy(np.int64), Spacing("period"), "integer index"
+                labels, labels.to_numpy(np.int64), Spacing("number"), "integer index"
             )
         elif labels.is_monotonic_decreasing and labels[-1] >= 1700 and labels[0] <= 2200:
             return axis._replace(objection=_out_of_order("The index looks like years and"))
@@ -100,8 +100,9 @@ def _counted_axis(
     if not (steps > 0).all():
         for row in np.flatnonzero(pd.Index(periods).duplicated())[:1]:
             objection = (
-                f"Duplicate dates: {row_name(labels, row)} falls in the same period as another row. "
-                "Lags, horizons and blocks need one row for each period, so drop or combine them."
+                f"Duplicate dates: {row_name(labels, row)} falls in the same period as another "
+                "row. Lags, horizons and blocks need one row for each period, so drop or combine "
+                "them."
             )
             return TimeAxis(labels, None, spacing, "none (dates repeat)", objection, True)
     return TimeAxis(labels, periods.copy(), spacing, description)

@@ -22,7 +22,7 @@ from ..models.regression import NPRegression
 Function = Callable[[Floats], Any]
 Draw = tuple[Floats, Floats]
 PAPER_DESIGNS = ("linear_ar", "nonlinear_ar", "linear_coint", "nonlinear_coint")
-_SPACING, _REACH = 1 / 128, 7.0  # of the lattice behind long-horizon moments, in shocks' deviations
+_SPACING, _REACH = 1 / 64, 7.0  # of the lattice behind long-horizon moments, in shocks' deviations
 
 
 @dataclass(frozen=True)
@@ -175,6 +175,7 @@ class PredictiveDesign(Design):
     rho: float = 1.0
     correlation: float = 0.0
     horizon: int = 1
+    _tables: dict[int, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -202,14 +203,16 @@ class PredictiveDesign(Design):
         return NPPredictiveRegression(y, x, horizon=self.horizon, **options)
 
     def _moments(self, x: Floats) -> tuple[Floats, Floats]:
+        bound = 2 ** math.ceil(math.log2(max(np.abs(x).max(), 32)))
+        if bound not in self._tables:
+            self._tables[bound] = self._tabulate(bound)
+        lattice, mean, variance = self._tables[bound]
+        return np.interp(x, lattice, mean), np.interp(x, lattice, variance)
+
+    def _tabulate(self, bound: float) -> tuple[Floats, Floats, Floats]:
         """Work back from the horizon's end, on a lattice of the values that x can reach."""
-        margin = _REACH * (math.sqrt(self.horizon) + 1)
-        ends = np.outer([np.min(x), np.max(x)], self.rho ** np.arange(self.horizon))
-        first, last = (
-            round((ends.min() - margin) / _SPACING),
-            round((ends.max() + margin) / _SPACING),
-        )
-        lattice = np.arange(first, last + 1) * _SPACING
+        last = round((bound + _REACH * (math.sqrt(self.horizon) + 1)) / _SPACING)
+        lattice = np.arange(-last, last + 1, dtype=float) * _SPACING
         shocks = np.arange(-_REACH / _SPACING, _REACH / _SPACING + 1) * _SPACING
         density = np.exp(-shocks * shocks / 2)
         density /= density.sum()
@@ -224,7 +227,7 @@ class PredictiveDesign(Design):
             link = 2 * self.correlation * np.sqrt(spread) * expect(mean, density * shocks)
             variance = spread + link + expect(variance + mean * mean, density) - later * later
             mean = drift + later
-        return np.interp(x, lattice, mean), np.interp(x, lattice, variance)
+        return lattice, mean, variance
 
 
 def paper_design(name: str, rho: float = 1.0) -> Design:
@@ -259,7 +262,7 @@ def _parabola(rho: float, x: Floats) -> Floats:
 
 
 def _sines(x: Floats) -> Floats:
-    return sum(((-1) ** (j + 1) * np.sin(j * np.pi * x) / j**2 for j in range(1, 5)), np.float64(0))
+    return np.sum([(-1) ** (j + 1) * np.sin(j * np.pi * x) / j**2 for j in range(1, 5)], axis=0)
 
 
 def _autoregress(shocks: Floats, rho: float) -> Floats:

@@ -45,7 +45,7 @@ class MonteCarloResults:
         self.replications = pd.DataFrame(scalars).rename_axis("replication")
 
     def estimates(self, estimator: str = "nonparametric") -> pd.DataFrame:
-        """Return one estimator's values, with a row for each replication and a column for each x."""
+        """Return one estimator's values, by replication (rows) and grid point (columns)."""
         return pd.DataFrame(
             self._recorded[one_of(estimator, _ESTIMATORS, "estimator")], columns=self._grid
         )

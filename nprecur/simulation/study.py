@@ -103,7 +103,8 @@ def prepare(
     if grid is None or "criterion" in measures:
         generators = [np.random.default_rng(child) for child in pilot_seed.spawn(_PILOT_SAMPLES)]
         x = np.array([x for _, x in design._draws(nobs, generators)])
-        grid = np.linspace(*np.quantile(x, [0.05, 0.95]), 21) if grid is None else grid
+        low, high = np.quantile(x, [0.05, 0.95])
+        grid = np.linspace(low, high, 21) if grid is None else grid
         bandwidths = np.median(x.std(axis=1)) * np.geomspace(min(10 / nobs, 0.02), 5, 25)
     grid = np.array(grid, float).ravel()
     if not len(grid) or not np.isfinite(grid).all():

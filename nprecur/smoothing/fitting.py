@@ -8,7 +8,7 @@ from ..arrays import Floats, Integers
 from .blocks import Blocks
 from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect
 from .compiling import compiled_once, inlined
-from .lanes import WIDTH, add_to, first_lanes, load, load_until, spread, store, total, where
+from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
 from .plans import Plan
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
 from .sums import kernel_sums

@@ -13,8 +13,8 @@ from .kernels import FLAT, Profile
 from .lanes import WIDTH
 from .plans import Plan, plan_for
 from .regressor import SortedRegressor, typical
-from .sorting import unsort
 from .solving import REDO, SOLVER_SCRATCH_SIZE, solve
+from .sorting import unsort
 from .sums import kernel_sums
 from .weights import Rule, weight_rows, work_for
 

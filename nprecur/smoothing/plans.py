@@ -42,10 +42,8 @@ def plan_for(
     """Return the plan and its unit for sources that span `extent`."""
     if bw == math.inf:
         return _compact_plan(FLAT, powers, 0.0, exact), extent / 2
-    if profile.inner:
-        ratio = 0.5
-    else:
-        ratio = (1.5 if exact else 1.75) / math.sqrt(profile.outer)
+    # The unit over the bandwidth. A Gaussian's is the widest at which its terms are enough.
+    ratio = 0.5 if profile.inner else (1.5 if exact else 1.75) / math.sqrt(profile.outer)
     # A box far wider than the data would drown the higher moments in rounding, so halve it.
     halvings = math.frexp(1.99 * ratio * bw / extent)[1] - 1
     if halvings > 0:
@@ -63,7 +61,7 @@ def _compact_plan(profile: Profile, powers: int, ratio: float, exact: bool) -> P
     terms += terms % 2
     matrices = np.zeros((powers, len(sides), terms, -(-terms // WIDTH) * WIDTH))
     for offset, side in enumerate(sides):
-        shape = profile.polynomial(side)(Polynomial([0, ratio])).coef
+        shape = profile.polynomial(side)(Polynomial([0, ratio])).coef.astype(float)
         for k in range(powers):
             for n, coefficient in enumerate(shape, start=k):
                 for j in range(n + 1):

@@ -1,0 +1,217 @@
+import naive
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from samples import ar1, assert_close, sine_sample
+from scipy import stats
+
+import nprecur as npr
+from nprecur.inference import covariance
+from nprecur.simulation import PredictiveDesign, RegressionDesign, monte_carlo, paper_design
+
+every_kernel = pytest.mark.parametrize("kernel", naive.KERNELS)
+PERIODS = np.random.default_rng(1).choice([1, 1, 1, 2, 9], 150).cumsum()
+
+
+@every_kernel
+@pytest.mark.parametrize("kind", ["walk", "ties", "outlier"])
+@pytest.mark.parametrize("degree", [0, 1, 2])
+@pytest.mark.parametrize(("cov_type", "leave_out"), [("kt", 0), ("kt", 4), ("HAC", 2)])
+def test_every_column_of_the_summary_frame(kernel, kind, degree, cov_type, leave_out):
+    y, x = sine_sample(kind, 150)
+    model = npr.NPRegression(y, x, kernel=kernel, degree=degree, leave_out=leave_out, dates=PERIODS)
+    points = x[abs(x) < 100]  # an outlier fits itself, which leaves its variance at rounding level
+    for h, xi in [(0.85, 1.35), (3.05, 1.05), (np.inf, np.inf)]:
+        expected = naive.Inference(y, x, h, xi, kernel, degree, leave_out, PERIODS).frame(
+            points, cov_type, 4
+        )
+        frame = model.fit(h, bw_var=xi, cov_type=cov_type).get_prediction(points).summary_frame()
+        assert list(frame.columns) == [*expected, "extrapolated"]
+        for name, values in expected.items():
+            assert_close(frame[name], values)
+
+
+@every_kernel
+def test_errors_where_the_bandwidth_is_far_below_the_gaps(kernel):
+    y, x = sine_sample("ties", 100)
+    reference = naive.Inference(y, x, 1e-6, 1e-5, kernel)
+    results = npr.NPRegression(y, x, kernel=kernel, leave_out=0).fit(1e-6, bw_var=1e-5)
+    assert_close(results.bse, reference.error(naive.matrix(x, x, 1e-6, kernel), x))
+    np.testing.assert_allclose(results.predict_variance(), reference.variance(x), 1e-9, 1e-15)
+    assert (results.bse > 0).all()  # an isolated row fits itself, but is no less noisy
+
+
+@every_kernel
+def test_the_asymptotic_error(kernel):
+    y, x = sine_sample()
+    results = npr.NPRegression(y, x, kernel=kernel).fit(0.9, bw_var=2.0, cov_type="kt_asymptotic")
+    assert_close(results.bse, naive.Inference(y, x, 0.9, 2.0, kernel).asymptotic_error(x))
+
+
+def test_a_flat_line_with_hac_errors_is_ols_with_newey_west_on_left_out_residuals():
+    y, x = sine_sample("stationary")
+    results = npr.NPRegression(y, x, degree=1, leave_out=0).fit(
+        np.inf, cov_type="HAC", cov_kwds={"maxlags": 6}
+    )
+    ols = sm.OLS(y, sm.add_constant(x)).fit()
+    assert_close(results.fittedvalues, ols.fittedvalues)
+    assert_close([results.rsquared, results.df_model], [ols.rsquared, 2])
+    scores = ols.model.exog * ols.get_influence().resid_press[:, None]
+    cov = sm.stats.sandwich_covariance.cov_hac(
+        (scores, ols.normalized_cov_params), 6, use_correction=False
+    )
+    assert_close(
+        results.get_margeff().summary_frame().iloc[0, :2], [ols.params[1], cov[1, 1] ** 0.5]
+    )
+
+
+def test_the_plain_interval_and_other_levels():
+    results = npr.NPRegression(*sine_sample()).fit()
+    margin = stats.norm.ppf(0.95) * results.bse[:, None] * [-1, 1]
+    assert_close(results.conf_int(0.1, bias_correct=False), results.fittedvalues[:, None] + margin)
+    frame = results.get_prediction().summary_frame(0.1)
+    assert_close(results.conf_int(0.1), frame[["mean_ci_lower", "mean_ci_upper"]])
+    assert_close(
+        results.get_prediction().conf_int(0.1, obs=True), frame[["obs_ci_lower", "obs_ci_upper"]]
+    )
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "biweight", "triangular"])
+@pytest.mark.parametrize("degree", [0, 1])
+@pytest.mark.parametrize(("cov_type", "leave_out"), [("kt", 0), ("kt", 4), ("HAC", 0)])
+def test_slopes_and_their_errors(kernel, degree, cov_type, leave_out):
+    y, x = sine_sample("stationary", 150)
+    model = npr.NPRegression(y, x, kernel=kernel, degree=degree, leave_out=leave_out)
+    results = model.fit(1.5, bw_var=2.0, cov_type=cov_type)
+    reference = naive.Inference(y, x, 1.5, 2.0, kernel, degree, leave_out)
+    deviations = np.sqrt(reference.level(reference.resid_cv, x)) if cov_type == "kt" else 1
+
+    def expected(points, fitted_degree):
+        ell = naive.matrix(
+            x, x if points is None else points, 1.5, kernel, fitted_degree, slope=True
+        )
+        if points is None:
+            ell = ell.mean(axis=0, keepdims=True)
+            return ell @ y, reference.error(ell * deviations, None, cov_type, 4)
+        return ell @ y, reference.error(ell, points, cov_type, 4)
+
+    places = [
+        ("overall", None),
+        ("all", x),
+        ("mean", [x.mean()]),
+        ("median", [np.median(x)]),
+        ([1, -1], [1, -1]),
+    ]
+    for at, points in places:
+        centre, se = expected(points, reference.correcting_degree)
+        limits = centre + stats.norm.ppf([[0.025], [0.975]]) * se
+        frame = results.get_margeff(at).summary_frame()
+        assert list(frame.columns) == ["slope", "slope_se", "slope_ci_lower", "slope_ci_upper"]
+        assert_close(frame.T, [*expected(points, degree), *limits])
+
+
+def test_the_uniform_kernels_slope_is_the_local_linear_one():
+    y, x = sine_sample("stationary")
+    slope = npr.NPRegression(y, x, kernel="uniform").fit(0.8).get_margeff([0.0]).margeff
+    assert_close(slope, naive.fit(y, x, [0.0], 0.8, "uniform", 1, slope=True))
+
+
+@pytest.mark.parametrize("horizon", [1, 6])
+@pytest.mark.parametrize("degree", [0, 1])
+def test_errors_under_overlap(horizon, degree):
+    design = PredictiveDesign(lambda x: 0.3 * x, rho=0.9, correlation=-0.8)
+    r, x = design.sample(200).to_numpy().T.copy()
+    r[[50, 120]], x[[80, 120]] = np.nan, np.nan
+    y, z, origins = naive.horizon_pairs(r, x, horizon)
+    model = npr.NPPredictiveRegression(r, x, horizon=horizon, degree=degree, leave_out=horizon)
+    hodrick, overlap = (
+        model.fit(1.0, bw_var=2.0, cov_type=kind) for kind in ("hodrick", "overlap")
+    )
+    points, q = z[::20], stats.t.ppf(0.975, len(y) / horizon)
+
+    def errors(ell):
+        return np.array([naive.overlap_errors(row, r, x, origins, horizon) for row in ell])
+
+    plain = errors(naive.matrix(z, points, 1.0, degree=degree))
+    assert_close(hodrick.bse[::20], plain[:, 0])
+    assert_close(overlap.bse[::20], plain.max(axis=1))
+    frame, corrected = (
+        overlap.get_prediction(points).summary_frame(),
+        naive.matrix(z, points, 1.0, degree=2 + degree),
+    )
+    assert_close(frame["mean_ci_upper"], corrected @ y + q * errors(corrected).max(axis=1))
+    slopes = naive.matrix(z, z, 1.0, degree=degree, slope=True)
+    assert_close(overlap.get_margeff(points).margeff_se, errors(slopes[::20]).max(axis=1))
+    assert_close(overlap.get_margeff().margeff_se, errors([slopes.mean(axis=0)]).max())
+
+    reference = naive.Inference(y, z, 1.0, 2.0, degree=degree, leave_out=horizon, t=origins)
+    w = naive.matrix(z, points, 2.0, degree=2)
+    relative = np.sqrt(
+        2 * ((w @ np.maximum(1 - reference.apart / horizon, 0) ** 2) * w).sum(axis=1)
+    )
+    levels = np.array([reference.variance(points), reference.level(reference.resid_cv, points)])
+    assert_close(frame["variance_se"], levels[0] * relative)
+    assert_close(frame["variance_ci_lower"], levels.min(axis=0) * np.exp(-q * relative))
+    assert_close(frame["variance_ci_upper"], levels.max(axis=0) * np.exp(q * relative))
+
+
+@pytest.mark.parametrize("cov_type", ["kt", "HAC"])
+def test_interpolated_errors_in_a_long_sample_are_the_direct_ones(cov_type):
+    rng = np.random.default_rng(0)
+    x = ar1(rng, 6000, 0.9)
+    results = npr.NPRegression(np.sin(x) + ar1(rng, 6000, 0.5), x).fit(0.6, cov_type=cov_type)
+    assert results.leave_out > 0
+    assert_close(results.conf_int()[::100], results.get_prediction(x[::100]).conf_int())
+
+
+def test_a_quadratic_job_past_its_limit_is_refused():
+    y, x = sine_sample("stationary", 70_000)
+    assert len(x) ** 2 > covariance.MAX_PAIRS
+    results = npr.NPRegression(y, x, kernel="biweight", leave_out=0).fit(
+        0.5, bw_var=0.5, cov_type="HAC"
+    )
+    with pytest.raises(ValueError, match=r"limit of 4,000,000,000 point-row pairs.*get_curve"):
+        results.conf_int()
+    assert np.isfinite(results.get_prediction([0.0, 1.0]).se_mean).all()
+
+
+@pytest.mark.parametrize("options", [{"leave_out": 0}, {"leave_out": 4}])
+def test_a_uniform_band_is_wider_by_the_quantile_of_the_largest_deviation(options):
+    y, x = sine_sample("stationary", 300)
+    points = np.linspace(-1.5, 1.5, 25)
+    prediction = npr.NPRegression(y, x, **options).fit(0.3, bw_var=np.inf).get_prediction(points)
+    frame = prediction.summary_frame(uniform=True)
+    quantiles = (frame["mean_ci_upper"] - frame["mean_bc"]) / frame["mean_bc_se"]
+
+    reference = naive.Inference(y, x, 0.3, np.inf, **options)
+    scores = naive.matrix(x, points, 0.3, degree=2) * abs(reference.resid_cv)
+    cov = scores @ reference.correlations(reference.resid_cv) @ scores.T
+    draws = np.random.default_rng(1).multivariate_normal(np.zeros(25), cov, 20_000)
+    expected = np.quantile(abs(draws / frame["mean_bc_se"].to_numpy()).max(axis=1), 0.95)
+    np.testing.assert_allclose(quantiles, expected, rtol=0.06)  # three errors of 1,000 draws
+    assert_close(prediction.conf_int(uniform=True), frame[["mean_ci_lower", "mean_ci_upper"]])
+    assert prediction.conf_int(uniform=True, rng=1)[0, 0] != frame["mean_ci_lower"][0]
+
+
+def test_a_uniform_band_is_refused_under_overlap():
+    results = npr.NPPredictiveRegression(*sine_sample(), horizon=6).fit()
+    with pytest.raises(ValueError, match="Use pointwise intervals"):
+        results.conf_int(uniform=True)
+
+
+@pytest.mark.parametrize(
+    ("design", "options"),
+    [
+        (paper_design("nonlinear_coint", 1.0), {}),
+        (paper_design("nonlinear_coint", 0.95), {"degree": "cv"}),
+        (paper_design("linear_ar", 1.0), {}),
+        (RegressionDesign(np.sin, rho=0.95, error_rho=0.5), {}),
+        (RegressionDesign(np.zeros_like, lambda x: 0.2 + x * x / 3, rho=0.9), {}),
+        (PredictiveDesign(lambda x: 0.02 * x, rho=0.98, correlation=-0.9, horizon=12), {}),
+    ],
+)
+def test_default_intervals_are_calibrated(design, options):
+    found = monte_carlo(design, 500, 200, n_jobs=1, measure=["coverage"], **options).coverage.loc[
+        "default"
+    ]
+    assert 0.92 - 2 * found["mc_error"] <= found["coverage"] <= 0.97 + 2 * found["mc_error"]

@@ -1,0 +1,70 @@
+"""Save one result of each model in the current format, beside the numbers that it gives."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+
+import nprecur as npr
+from nprecur.models.saving import FORMAT_VERSION
+
+
+def examples():
+    data = npr.datasets.load_returns()[:150]
+    data.iloc[40, 1] = np.nan
+    dated = data.to_timestamp().tz_localize("America/New_York")
+    k = 100.0  # noqa: F841 (the formula uses it)
+    yield (
+        "regression",
+        npr.NPRegression.from_formula(
+            "ret ~ center(np.log(k * dp))", dated, lag=1, degree="cv"
+        ).fit(cov_type="HAC"),
+    )
+    yield "autoreg", npr.NPAutoReg(data["dp"], kernel="biweight", compact_set=(0.03, 0.06)).fit()
+    yield (
+        "predictive",
+        npr.NPPredictiveRegression(data["ret"].to_numpy(), data["dp"].to_numpy(), horizon=6).fit(
+            0.01
+        ),
+    )
+
+
+def outputs(results):
+    prediction = results.get_prediction([0.04, 0.05]).summary_frame()
+    numbers = {
+        "bandwidths": [*results.bw, *results.bw_var],
+        "fit": [
+            results.cv,
+            results.cv_var,
+            results.nobs,
+            results.n_visits,
+            results.leave_out,
+            results.degree,
+        ],
+        "path": results.cv_path["cv"],
+        "fitted": np.asarray(results.fittedvalues)[::15],
+        "prediction": prediction.to_numpy(float).ravel(),
+        "forecast": results.forecast() if hasattr(results, "forecast") else [],
+    }
+    labels = [str(label) for label in getattr(results.resid, "index", [])[::50]]
+    text = [
+        type(results).__name__,
+        results.kernel,
+        results.cov_type,
+        *results.model.exog_names,
+        *labels,
+    ]
+    return {
+        "numbers": {name: list(map(float, values)) for name, values in numbers.items()},
+        "text": text,
+    }
+
+
+if __name__ == "__main__":
+    for name, results in examples():
+        stem = Path(__file__).parent / f"v{FORMAT_VERSION}-{name}"
+        with stem.with_suffix(".json").open("x", encoding="utf-8") as file:
+            json.dump(outputs(results), file, indent=1)
+        results.save(stem.with_suffix(".npr"))
+        stem.with_suffix(".pickle").write_bytes(pickle.dumps(results))

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from samples import assert_close
+
+from nprecur import NPRegression
+from nprecur.smoothing.sorting import sort_with_order, unsort
+
+SIZE = 450_000  # past the size that is sorted in one piece
+MAKERS = {
+    "normal": lambda rng: rng.standard_normal(SIZE),
+    "cauchy": lambda rng: rng.standard_cauchy(SIZE),
+    "ties": lambda rng: rng.integers(5, size=SIZE) * 1e9,
+    "nearly constant": lambda rng: np.where(
+        rng.random(SIZE) < 1e-4, rng.standard_normal(SIZE), 2.0
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_long_arrays_are_sorted(kind):
+    x = MAKERS[kind](np.random.default_rng(0))
+    values, order = sort_with_order(x)
+    np.testing.assert_array_equal(values, np.sort(x))
+    np.testing.assert_array_equal(unsort(values, order), x)
+
+
+def test_a_long_sample_of_few_values_is_fitted_by_its_group_means():
+    rng = np.random.default_rng(0)
+    group = rng.integers(5, size=SIZE)
+    y = group**2 + rng.standard_normal(SIZE)
+    means = np.bincount(group, y) / np.bincount(group)
+    assert_close(NPRegression(y, group, degree=1).fit(0.01).fittedvalues, means[group])
