@@ -176,10 +176,12 @@ class Inference:
             self.resid**2, self.x, self.xi, self.kernel, 0, self.b, self.t
         )
         variance = self.variance(points)
-        variance_se = self.error(
-            matrix(self.x, points, self.xi, self.kernel), points, cov_type, maxlags, left_out
-        )
         q = stats.norm.ppf(0.975)
+        limits = []
+        for degree in (2, 0):
+            ell = matrix(self.x, points, self.xi, self.kernel, degree)
+            variance_se = self.error(ell, points, cov_type, maxlags, left_out)
+            limits += [ell @ self.resid**2 - q * variance_se, ell @ self.resid**2 + q * variance_se]
         return {
             "mean": plain @ self.y,
             "mean_se": self.error(plain, points, cov_type, maxlags),
@@ -191,8 +193,8 @@ class Inference:
             "obs_ci_upper": centre + q * spread,
             "variance": variance,
             "variance_se": variance_se,
-            "variance_ci_lower": variance * np.exp(-q * variance_se / variance),
-            "variance_ci_upper": variance * np.exp(q * variance_se / variance),
+            "variance_ci_lower": variance * np.exp(np.min(limits, axis=0) / variance - 1),
+            "variance_ci_upper": variance * np.exp(np.max(limits, axis=0) / variance - 1),
             "local_nobs": local_nobs(self.x, points, self.h, self.kernel),
         }
 

@@ -34,7 +34,7 @@ class Estimate:
         """The cross-validation of the variance."""
         regression = self.regression
         leave_out = regression.selector.leave_out
-        selector = Selector(self._squares, regression.rows, leave_out, regression.timeline)
+        selector = Selector(self.squares, regression.rows, leave_out, regression.timeline)
         return selector.carry_out(self.variance_request, 0, "bw_var_set")
 
     @property
@@ -63,6 +63,11 @@ class Estimate:
         """The response less the fit."""
         return self.regression.y - self.fitted
 
+    @cached_property
+    def squares(self) -> Smoother:
+        """The smoother of the squared residuals."""
+        return self.regression.smoother_of_squares(self.residuals)
+
     @property
     def left_out_residuals(self) -> Floats:
         """The response less the fit that cross-validation makes without it."""
@@ -75,7 +80,7 @@ class Estimate:
 
     def variance(self, points: Floats | None) -> Floats:
         """Return the paper's variance function, the kernel mean of squared residuals."""
-        return np.maximum(self._squares.fit(self.bw_var, Rule(0), points), 0)
+        return np.maximum(self.squares.fit(self.bw_var, Rule(0), points), 0)
 
     def noise(self, points: Floats | None) -> Floats:
         """Return s^2, the kernel mean of squared left-out residuals."""
@@ -110,10 +115,6 @@ class Estimate:
     @cached_property
     def _noise_in_sample(self) -> Floats:
         return self._smooth_level(self._left_out_squares, None)
-
-    @cached_property
-    def _squares(self) -> Smoother:
-        return self.regression.smoother_of_squares(self.residuals)
 
     @cached_property
     def _left_out_squares(self) -> Smoother:

@@ -126,23 +126,30 @@ class Uncertainty:
         if self.cov_type == "kt_asymptotic":
             variance = self._asymptotic(estimate.variance_noise(points), points, estimate.bw_var)
             return Value(centre, np.sqrt(variance))
-        covariance = self._covariance_of(estimate.variance_choice.residuals)
-        variance = covariance.of_fit(self._weighting(Rule(0), estimate.bw_var), points)
-        if covariance.local:
-            variance *= estimate.variance_noise(points)
-        return Value(centre, np.sqrt(variance))
+        return Value(centre, self._variance_error(Rule(0), points))
 
-    def variance_band(self, points: Floats, value: Value, alpha: float) -> tuple[Floats, Floats]:
+    def variance_band(
+        self, points: Floats, value: Value, alpha: float, corrected: bool = True
+    ) -> tuple[Floats, Floats]:
         """Return an interval for the variance function, formed in logs."""
-        lower = upper = value.centre
+        estimate, quantile = self.estimate, self.quantile(alpha)
+        lower, upper = value.interval(quantile)
+        smaller = larger = value.centre
         if self.cov_type in OVERLAP_TYPES:
-            noise = self.estimate.noise(points)
-            lower, upper = np.minimum(lower, noise), np.maximum(upper, noise)
+            noise = estimate.noise(points)
+            smaller, larger = np.minimum(smaller, noise), np.maximum(larger, noise)
+        elif corrected:
+            # A quadratic's interval allows for smoothing bias, but alone it could be negative.
+            rule = Rule(min(2, self.correcting_degree))
+            centre = estimate.squares.fit(estimate.bw_var, rule, points)
+            limits = Value(centre, self._variance_error(rule, points)).interval(quantile)
+            lower, upper = np.minimum(lower, limits[0]), np.maximum(upper, limits[1])
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-            factor = np.exp(
-                self.quantile(alpha) * np.where(value.se == 0, 0, value.se / value.centre)
+            down, up = (np.exp(limit / value.centre - 1) for limit in (lower, upper))
+            positive = value.centre > 0
+            return np.where(positive, smaller * down, smaller), np.where(
+                positive, larger * up, upper
             )
-            return lower / factor, np.where(factor == np.inf, np.inf, upper * factor)
 
     def uniform_quantile(
         self, points: Floats, se: Floats, corrected: bool, alpha: float, rng: np.random.Generator
@@ -215,6 +222,15 @@ class Uncertainty:
         if self.cov_type == "kt" and leave_out:
             return Autocorrelated(residuals, timeline, leave_out)
         return Independent(residuals)
+
+    def _variance_error(self, rule: Rule, points: Floats) -> Floats:
+        """Apply the mean's formula to the squared residuals."""
+        estimate = self.estimate
+        covariance = self._covariance_of(estimate.variance_choice.residuals)
+        spread = self._spread(covariance, self._weighting(rule, estimate.bw_var), points)
+        return np.sqrt(
+            _times(estimate.variance_noise(points), spread) if covariance.local else spread
+        )
 
     def _relative_error_under_overlap(self, points: Floats) -> Floats:
         """Treat the errors as Gaussian moving sums, whose squares have known correlations."""

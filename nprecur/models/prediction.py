@@ -93,7 +93,7 @@ class PredictionResults:
         """
         mean = self._mean_interval(alpha, bias_correct, uniform, rng)
         observation = self._observation_interval(alpha, bias_correct)
-        variance = self._variance_interval(alpha)
+        variance = self._variance_interval(alpha, bias_correct)
         extrapolated = self._results._uncertainty.extrapolated(self._points.known, self._local_nobs)
         return self._points.frame(
             {
@@ -154,6 +154,8 @@ class PredictionResults:
         quantile = self._results._uncertainty.quantile(read_alpha(alpha))
         return self._observation(corrected).interval(quantile)
 
-    def _variance_interval(self, alpha: float) -> tuple[Floats, Floats]:
+    def _variance_interval(self, alpha: float, corrected: bool = True) -> tuple[Floats, Floats]:
         uncertainty = self._results._uncertainty
-        return uncertainty.variance_band(self._points.known, self._variance, read_alpha(alpha))
+        return uncertainty.variance_band(
+            self._points.known, self._variance, read_alpha(alpha), corrected
+        )

@@ -69,6 +69,9 @@ def test_the_plain_interval_and_other_levels():
     results = npr.NPRegression(*sine_sample()).fit()
     margin = stats.norm.ppf(0.95) * results.bse[:, None] * [-1, 1]
     assert_close(results.conf_int(0.1, bias_correct=False), results.fittedvalues[:, None] + margin)
+    plain = results.get_prediction().summary_frame(0.1, bias_correct=False)
+    factor = np.exp(stats.norm.ppf(0.95) * plain["variance_se"] / plain["variance"])
+    assert_close(plain["variance_ci_upper"], plain["variance"] * factor)
     frame = results.get_prediction().summary_frame(0.1)
     assert_close(results.conf_int(0.1), frame[["mean_ci_lower", "mean_ci_upper"]])
     assert_close(
@@ -215,3 +218,9 @@ def test_default_intervals_are_calibrated(design, options):
         "default"
     ]
     assert 0.92 - 2 * found["mc_error"] <= found["coverage"] <= 0.97 + 2 * found["mc_error"]
+
+
+def test_the_variance_band_is_calibrated_where_the_variance_curves():
+    design = RegressionDesign(np.sin, lambda x: (1 + 0.5 * np.sin(x)) ** 2, rho=0.5)
+    found = monte_carlo(design, 500, 200, n_jobs=1, measure=["variance_coverage"]).coverage
+    assert found.loc["variance", "coverage"] >= 0.9

@@ -225,7 +225,12 @@ def test_every_container_gives_what_an_array_gives(container):
 
 
 @pytest.mark.parametrize(
-    "table", [pl.from_pandas, lambda frame: {name: list(frame[name]) for name in frame}, pd.DataFrame.to_records]
+    "table",
+    [
+        pl.from_pandas,
+        lambda frame: {name: list(frame[name]) for name in frame},
+        pd.DataFrame.to_records,
+    ],
 )
 def test_other_tables_work_with_formulas(model, table):
     frame = monthly().to_timestamp().reset_index(names="month")[::-1].reset_index(drop=True)
