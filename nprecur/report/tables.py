@@ -39,8 +39,13 @@ class TextTable(SimpleTable):
     def as_html(self, **options: Any) -> str:
         """Return the table as HTML."""
         sides = {"l": "left", "r": "right"}
-        cells = [f'<td style="text-align: {sides[align]}">%s</td>' for align in self._aligns]
-        return str(self._escaped(html.escape).as_html(**{"data_fmts": cells} | options))
+        cells = [
+            f'<td style="text-align: {sides[a]}; padding: 0.1em 0.6em">%s</td>'
+            for a in self._aligns
+        ]
+        return _without_mathjax(
+            self._escaped(html.escape).as_html(**{"data_fmts": cells} | options)
+        )
 
     def as_latex_tabular(self, center: bool = True, **options: Any) -> str:
         """Return the table as a LaTeX tabular, which needs the booktabs package."""
@@ -72,7 +77,9 @@ class Report(Summary):
     def as_html(self) -> str:
         """Return the summary as HTML."""
         notes = "<br/>\n".join(map(html.escape, self._paragraphs()))
-        return "\n".join([table.as_html() for table in self.tables] + [f"<p>{notes}</p>"])
+        return "\n".join(
+            [table.as_html() for table in self.tables] + [_without_mathjax(f"<p>{notes}</p>")]
+        )
 
     def as_latex(self) -> str:
         """Return the summary as LaTeX, which needs the booktabs package."""
@@ -117,7 +124,7 @@ def number_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> TextT
     """Lay out rows of numbers, each led by its label."""
     width = (WIDTH - 8) // (len(headers) - 1) - 1
     widths = [WIDTH - (width + 1) * (len(headers) - 1)] + [width] * (len(headers) - 1)
-    return TextTable(rows, "l" + "r" * (len(headers) - 1), headers, colwidths=widths)
+    return TextTable(rows, "r" * len(headers), headers, colwidths=widths)
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -144,6 +151,11 @@ def numbers(values: Floats) -> list[str]:
         decimals = max(min(3 - math.floor(math.log10(detail)), room), 0)
         return [f"{value:z.{decimals}f}".replace("nan", "n/a") for value in values]
     return [number(value) for value in values]
+
+
+def _without_mathjax(markup: str) -> str:
+    """Keep notebooks from typesetting whatever lies between two dollar signs."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">\n{markup}\n</div>'
 
 
 def _csv(rows: Sequence[Sequence[str]]) -> str:
