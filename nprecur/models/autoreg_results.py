@@ -36,7 +36,7 @@ class NPAutoRegResults(NPResults):
     """The results of an `NPAutoReg`: those of `NPResults`, with forecasts and simulation."""
 
     @lists_options
-    def predict(self, exog: Any = None, *, start: None = None, end: None = None) -> Vector:
+    def predict(self, exog: Any = None, start: None = None, end: None = None) -> Vector:
         """Evaluate the fitted mean at lagged values of the series.
 
         Parameters
@@ -91,7 +91,8 @@ class NPAutoRegResults(NPResults):
         ForecastResults
             Labelled by the dates that follow, or by step where the dates have no frequency.
         """
-        start, _ = self._latest()
+        start, position = self._latest()
+        self._warn_if_stale(position)
         paths, means = self._simulate(start, steps, whole_number(reps, "reps", 2), rng)
         origin = Points(start[:1], None, False)
         origin.warn_if_extrapolated(self._uncertainty)

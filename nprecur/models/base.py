@@ -75,7 +75,8 @@ class Model(Stored, Generic[_Results]):
             chosen.degree,
             chosen.compact_set,
             self._leave_out(),
-            objection and f"The residuals are autocorrelated in row order. {objection}",
+            objection
+            and f"The residuals are autocorrelated, so the fit needs a time axis. {objection}",
         )
         if chosen.compact_set is not None and self._count_visits() == 0:
             raise ValueError(
@@ -254,13 +255,12 @@ class Model(Stored, Generic[_Results]):
         if isinstance(leave_out, int) and leave_out > 0:
             self._data.axis.require()
             require_affordable(len(self._sample.y), leave_out, "leave_out")
-            most = self._sample.timeline.longest_block()
-            if leave_out > most:
+            if leave_out > self._sample.timeline.longest_block():
                 option = f"horizon={self._horizon}" if given == "auto" else f"leave_out={given}"
                 raise ValueError(
-                    f"{option} is too long for {len(self._sample.y)} rows: leaving out that many "
-                    f"periods on each side leaves some row no data. At most {most} can be left "
-                    "out, so shorten it or supply more data."
+                    f"{option} is too long for the {len(self._sample.y)} usable rows: with that "
+                    "many periods left out on each side, cross-validation has no data for some "
+                    "row. Supply more data, or shorten it."
                 )
         return leave_out
 

@@ -37,7 +37,9 @@ def lists_options(function: Callable[_P, _R]) -> Callable[_P, _R]:
         for name in keywords:
             if name not in valid:
                 owner = function.__qualname__.removesuffix(".__init__").rpartition(".")[2]
-                raise TypeError(f"{owner}() has no option {name!r}. It takes: {', '.join(valid)}.")
+                raise TypeError(
+                    f"{owner}() has no option {name!r}. It takes: {', '.join(valid) or 'none'}."
+                )
         return function(*args, **keywords)
 
     return checked

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..alerts import ExtrapolationWarning, warn
 from ..arrays import Floats
+from ..inference.covariance import MAX_PAIRS
 from ..inference.uncertainty import Uncertainty
 
 Vector: TypeAlias = Floats | pd.Series
@@ -48,7 +49,14 @@ class Points:
         local_nobs = uncertainty.local_nobs(self.known, bw)
         count = int(uncertainty.extrapolated(self.known, local_nobs).sum())
         if count:
-            regressor = uncertainty.estimate.regression.regressor
+            regressor, bw = uncertainty.estimate.regression.regressor, bw or uncertainty.estimate.bw
+            # Each such point can need its own pass over the rows within reach.
+            if bw < np.inf and count * regressor.rows_near_an_end(11 * bw) > MAX_PAIRS:
+                raise ValueError(
+                    f"{count:,} points lie outside the data, which with {regressor.size:,} rows "
+                    f"passes the limit of {MAX_PAIRS:,} point-row pairs. Predict at fewer such "
+                    f"points: the data run from {regressor.low:.6g} to {regressor.high:.6g}."
+                )
             warn(
                 f"{count} of {len(self.values)} points are extrapolated: they lie outside the "
                 f"sample's range ({regressor.low:.6g}, {regressor.high:.6g}) or in a gap. Little "

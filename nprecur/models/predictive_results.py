@@ -4,6 +4,7 @@ import numpy as np
 
 from ..inference.shocks import estimate_shocks
 from ..sample.aligned import in_time_order
+from .options import lists_options
 from .points import Points, Vector
 from .prediction import PredictionResults
 from .results import NPResults
@@ -12,6 +13,7 @@ from .results import NPResults
 class NPPredictiveResults(NPResults):
     """The results of an `NPPredictiveRegression`: those of `NPResults`, and a forecast."""
 
+    @lists_options
     def forecast(self) -> Vector:
         """Forecast the return over the horizon that starts at the latest value of the predictor.
 
@@ -22,6 +24,7 @@ class NPPredictiveResults(NPResults):
         """
         return self.get_forecast().predicted_mean
 
+    @lists_options
     def get_forecast(self) -> PredictionResults:
         """Forecast as `forecast` does, with intervals and the conditional variance.
 
@@ -33,6 +36,7 @@ class NPPredictiveResults(NPResults):
         data = self.model._data
         series = in_time_order(data)
         latest = series.positions[~np.isnan(series.exog)][-1:]
+        self._warn_if_stale(int(latest[0]))
         labels = None if data.axis.labels is None else data.axis.labels[latest]
         points = Points(data.exog[latest], labels, data.labelled)
         points.warn_if_extrapolated(self._uncertainty)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from ..alerts import warn
 from ..arrays import Floats, Seed
 from ..bandwidth.selection import Choice
 from ..inference.uncertainty import Uncertainty
@@ -386,7 +387,25 @@ class NPResults(Stored, Plots):
         return None
 
     def _read_points(self, exog: Any) -> tuple[Floats, pd.Index | None]:
-        return read_points(exog, self.model._data.exog_name, self.model._data.term)
+        data = self.model._data
+        wanted = list(data.term.columns) if data.term else [data.exog_name]
+        if (
+            isinstance(exog, pd.Series)
+            and exog.name == data.endog_name
+            and exog.name not in (*wanted, None)
+        ):
+            raise ValueError(f"exog is named {exog.name!r}, like the response. Pass {wanted[0]!r}.")
+        return read_points(exog, data.exog_name, data.term)
+
+    def _warn_if_stale(self, origin: int) -> None:
+        """Say so when a forecast, which has no label to show it, starts before the last row."""
+        data = self.model._data
+        if not data.labelled and data.axis.periods is None and origin < len(data.exog) - 1:
+            warn(
+                f"The last {len(data.exog) - 1 - origin} values are missing, so the forecast is "
+                f"made from position {origin}.",
+                UserWarning,
+            )
 
     def _points(self, exog: Any, bw: float | None = None) -> Points:
         if exog is None:

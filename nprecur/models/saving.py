@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..bandwidth.selection import Choice, Request
-from ..sample.dates import Spacing
 from ..sample.observations import Observations
+from ..sample.spacing import Spacing
 from ..sample.terms import Term
 from ..sample.timeaxis import TimeAxis
 from . import archive

@@ -114,13 +114,18 @@ def _check_values(data: Observations, missing: str) -> bool:
 
 
 def _too_few(data: Observations, rows: int, lag: int, horizon: int) -> ValueError:
-    names = f"{data.endog_name or 'endog'!r} and {data.exog_name or 'exog'!r}"
+    names = repr(data.endog_name or "endog")
+    if data.exog is not data.endog:
+        names += f" and {data.exog_name or 'exog'!r}"
     cause, remedy = "", "Supply more data, and check for missing values"
     if lag or horizon:
         option = "horizon" if horizon else "lag"
         cause = f" with {option}={horizon or lag} (time: {data.axis.description})"
         remedy = f"Supply more data, shorten the {option}, or check for missing values and gaps"
+        if data.axis.description.startswith("integer") and data.axis.periods is not None:
+            remedy += ". Integers count periods: if these rows are consecutive, use reset_index()"
     return ValueError(
-        f"{names} give {rows} usable rows out of {len(data.endog)}{cause}, and at least {MIN_ROWS} "
+        f"There are {rows} usable rows out of {len(data.endog)} in {names}{cause}, and "
+        f"at least {MIN_ROWS} "
         f"are needed. {remedy}."
     )

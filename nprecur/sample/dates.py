@@ -1,152 +1,86 @@
-"""Reading labels as dates, and counting dates in calendar units."""
+"""Reading labels as dates, where they can be read in only one way, and writing dates back."""
 
 import datetime
 import re
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Integers
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?$")
-_QUARTER = re.compile(r"\d{4}-?Q[1-4]$")
-_FREQUENCY = re.compile(r"(\d*)(?:B?([MQYA])[SE]?|([WBD]))(-[A-Z]{3})?$")
-_MONTHS = {"M": 1, "Q": 3, "Y": 12, "A": 12}
-_UNITS = {"W": "week", "B": "business day", "D": "day"}
 Dates: TypeAlias = pd.DatetimeIndex | pd.PeriodIndex
-
-
-class Spacing(NamedTuple):
-    """The length of one period: `step` times `unit`.
-
-    Besides calendar units, "date" counts the dates that are present, and "period" counts pandas
-    periods or integer dates. Without dates, "number" counts an integer index and "row" the rows.
-    """
-
-    unit: str
-    step: int = 1
-
-    def __str__(self) -> str:
-        if self.unit == "nanosecond":
-            return f"periods of {pd.Timedelta(self.step)}"
-        if self.unit == "month" and self.step in (3, 12):
-            return "quarters" if self.step == 3 else "years"
-        return f"{self.unit}s" if self.step == 1 else f"periods of {self.step} {self.unit}s"
+_YEAR_FIRST = re.compile(r"\d{4}([-/])\d\d(\1\d\d([T ].*)?)?$")
+_QUARTER = re.compile(r"\d{4}-?Q[1-4]$")
+_OFFSET = r"[T ]00:00:00(?:Z|[+-]\d\d:?\d\d)$"
+# By the digits after the year: the format, and the place and limit of the month or quarter.
+_NUMBER_FORMATS = {1: ("%Y%q", 1, 4), 2: ("%Y%m", 1, 12), 4: ("%Y%m%d", 100, 12)}
 
 
 def looks_like_date(value: Any) -> bool:
     """Tell whether one label is a date, or text that can only be read as one."""
     if isinstance(value, str):
-        return bool(_ISO_DATE.match(value) or _QUARTER.match(value))
+        return bool(_YEAR_FIRST.match(value) or _QUARTER.match(value))
     return isinstance(value, datetime.date | pd.Period | np.datetime64)
 
 
-def integer_date_format(values: Integers) -> str | None:
-    """Return the format in which all the integers read as dates, if there is one."""
-    low, high = values.min(), values.max()
-    for pattern, shift in (("%Y%m", 1), ("%Y%m%d", 100)):
-        if 170001 * shift <= low and high < 220013 * shift:
-            months = values // shift % 100
-            return pattern if ((months >= 1) & (months <= 12)).all() else None
-    return None
-
-
 def as_dates(labels: pd.Index) -> Dates | None:
-    """Read labels as dates or periods, or return None if they are not."""
+    """Read labels as dates or periods, with NaT for any that is not, or return None."""
     if isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex):
         return labels
-    if not len(labels) or isinstance(labels, pd.MultiIndex):
+    if isinstance(labels, pd.MultiIndex) or labels.isna().all():
         return None
+    first = _first(labels)
     try:
-        if labels.dtype.kind in "iu" and not labels.hasnans:
-            pattern = integer_date_format(labels.to_numpy(np.int64))
-            return pd.to_datetime(labels.astype(str), format=pattern) if pattern else None
-        first = labels[0]
-        if not looks_like_date(first) and labels.dtype.kind != "M":
+        if labels.dtype.kind in "iuf" or (isinstance(first, str) and first.isdigit()):
+            return _from_numbers(labels)
+        if not looks_like_date(first):
             return None
         objects = labels.astype(object)
         if isinstance(first, pd.Period) or (isinstance(first, str) and _QUARTER.match(first)):
             return pd.PeriodIndex(objects, freq=getattr(first, "freq", "Q"))
-        return pd.DatetimeIndex(pd.to_datetime(objects, format="ISO8601"))
+        zoned = isinstance(first, str) and bool(re.search(r":\d\d[.\d]*(Z|[+-]\d\d:?\d\d)$", first))
+        if zoned and objects.str.contains(_OFFSET, na=True).all():  # local days, not instants
+            objects, zoned = objects.str.replace(_OFFSET, "", regex=True), False
+        return pd.DatetimeIndex(
+            pd.to_datetime(objects, format="ISO8601", errors="coerce", utc=zoned)
+        )
     except (ValueError, TypeError):
         return None
 
 
-def parse_frequency(freq: Any) -> Spacing:
-    """Read a pandas frequency, in the spelling of either dates or periods."""
-    match = _FREQUENCY.match(str(getattr(freq, "freqstr", freq)))
-    if match:
-        number, months, other, _ = match.groups()
-        spacing = Spacing(_UNITS.get(other, "month"), int(number or 1) * _MONTHS.get(months, 1))
+def written_like(dates: Dates, labels: pd.Index) -> pd.Index:
+    """Write new dates in the form of the labels that `as_dates` read."""
+    first = _first(labels)
+    if labels.dtype.kind in "iuf" or (isinstance(first, str) and first.isdigit()):
+        text = dates.strftime(_NUMBER_FORMATS[len(str(int(first))) - 4][0])
+        return text if isinstance(first, str) else text.astype(np.int64)
+    if isinstance(first, str) and isinstance(dates, pd.PeriodIndex):
+        return dates.strftime("%Y-Q%q" if "-" in first else "%YQ%q")
+    if isinstance(first, str) and len(first) <= 10:
+        return dates.strftime(first[4].join(["%Y", "%m", "%d"][: first.count(first[4]) + 1]))
+    return pd.Index(dates.date, name=dates.name) if type(first) is datetime.date else dates
+
+
+def _first(labels: pd.Index) -> Any:
+    return labels[0] if not pd.isna(labels[0]) else labels.dropna()[0]
+
+
+def _from_numbers(labels: pd.Index) -> Dates | None:
+    """Read yyyyq, yyyymm or yyyymmdd, if every number fits one of them."""
+    digits = len(str(int(_first(labels)))) - 4
+    if digits not in _NUMBER_FORMATS:
+        return None
+    numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float, na_value=np.nan)
+    missing = np.isnan(numbers)
+    whole: Integers = np.where(missing, numbers[~missing][0], numbers).astype(np.int64)
+    pattern, place, largest = _NUMBER_FORMATS[digits]
+    years, rest = np.divmod(whole, 10**digits)
+    fits = (years >= 1700) & (years <= 2200) & (rest >= place) & (rest // place <= largest)
+    if not (fits & (missing | (whole == numbers))).all():
+        return None
+    if pattern == "%Y%q":
+        dates = pd.PeriodIndex.from_ordinals((years - 1970) * 4 + rest - 1, freq="Q")
     else:
-        try:
-            spacing = Spacing("nanosecond", pd.tseries.frequencies.to_offset(freq).nanos)
-        except (ValueError, TypeError):
-            spacing = Spacing("nanosecond", 0)
-    if spacing.step <= 0:
-        raise ValueError(
-            f"freq must be 'Y', 'Q', 'M', 'W', 'B', 'D', a fixed length such as '5min', or a "
-            f"multiple of one of them; got {freq!r}."
-        )
-    return spacing
-
-
-def infer_spacing(dates: Dates) -> Spacing:
-    """Find whether dates are spaced by months or weeks, allowing for holidays and gaps."""
-    if isinstance(dates, pd.PeriodIndex):
-        if dates.freqstr.lstrip("0123456789")[0] in "WMQYA":
-            return Spacing("period", _common_step(np.unique(dates.asi8)))
-        dates = dates.to_timestamp()
-    if len(dates) < 2 or dates.max() - dates.min() < pd.Timedelta(days=1):
-        return Spacing("date")
-    days = np.unique(_days(dates))
-    if len(days) < len(dates.unique()) or np.median(np.diff(days)) < 5:
-        return Spacing("date")
-    calendar = days.astype("datetime64[D]")
-    months = calendar.astype("datetime64[M]")
-    day_of_month = np.minimum((calendar - months).astype(int), 27)
-    if (
-        np.median(np.diff(days)) >= 27
-        and np.mean(abs(day_of_month - np.median(day_of_month)) <= 4) > 0.8
-    ):
-        return Spacing("month", _common_step(np.unique(months.astype(np.int64))))
-    if np.bincount(days % 7).max() > 0.8 * len(days):
-        return Spacing("week", _common_step(np.unique(_weeks(days))))
-    return Spacing("date")
-
-
-def count_periods(dates: Dates, spacing: Spacing) -> Integers:
-    """Number each date by the period that it falls in."""
-    if spacing.unit == "date":
-        if (np.diff(dates.asi8) > 0).all():
-            return np.arange(len(dates))
-        return np.unique(dates.asi8, return_inverse=True)[1]
-    if spacing.unit == "period":
-        return dates.asi8 // spacing.step
-    stamps = dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates
-    if spacing.unit == "nanosecond":
-        return (stamps - stamps.min()).as_unit("ns").asi8 // spacing.step
-    counts = _days(stamps)
-    if spacing.unit == "month":
-        counts = counts.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    elif spacing.unit == "week":
-        counts = _weeks(counts)
-    elif spacing.unit == "business day":
-        days = counts.astype("datetime64[D]")
-        counts = np.busday_count(days.min(), days).astype(np.int64)
-    return counts // spacing.step
-
-
-def _days(dates: pd.DatetimeIndex) -> Integers:
-    """Count days on the local calendar."""
-    return dates.tz_localize(None).to_numpy().astype("datetime64[D]").astype(np.int64)
-
-
-def _weeks(days: Integers) -> Integers:
-    """Count weeks centred on the usual weekday, so that a holiday moves no date out of its week."""
-    return (days - np.bincount(days % 7).argmax() + 3) // 7
-
-
-def _common_step(counts: Integers) -> int:
-    return max(int(np.gcd.reduce(np.diff(counts))), 1)
+        dates = pd.to_datetime(whole.astype(str), format=pattern)
+    return dates.where(~missing)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .dates import Spacing, as_dates, integer_date_format
+from .dates import Dates, as_dates, written_like
+from .spacing import Spacing
 from .timeaxis import TimeAxis
 
 _MONTH_ANCHORS = (
@@ -18,26 +19,27 @@ _MONTH_ANCHORS = (
 
 def future_labels(axis: TimeAxis, origin: int, steps: int) -> pd.Index:
     """Continue the labels from row `origin`, or count steps where they have no frequency."""
-    labels, ahead = axis.labels, np.arange(1, steps + 1)
-    counted = pd.RangeIndex(1, steps + 1, name="step")
-    if labels is None or axis.spacing.unit == "row":
-        return counted
-    dates = as_dates(labels)
-    if dates is None:
-        return pd.Index(int(labels[origin]) + ahead, name=labels.name)
-    if axis.spacing.unit == "period":
-        ordinals = dates.asi8[origin] + axis.spacing.step * ahead
-        return pd.PeriodIndex.from_ordinals(ordinals, freq=dates.freq, name=labels.name)
+    labels = axis.labels
+    if labels is not None and axis.spacing.unit != "row":
+        dates = as_dates(labels) if axis.is_dated else None
+        if dates is None:
+            return pd.Index(int(labels[origin]) + np.arange(1, steps + 1), name=labels.name)
+        future = _following(dates, axis.spacing, origin, steps)
+        if future is not None:
+            return written_like(future.rename(labels.name), labels)
+    return pd.RangeIndex(1, steps + 1, name="step")
+
+
+def _following(dates: Dates, spacing: Spacing, origin: int, steps: int) -> Dates | None:
+    if spacing.unit == "period":
+        ordinals = dates.asi8[origin] + spacing.step * np.arange(1, steps + 1)
+        return pd.PeriodIndex.from_ordinals(ordinals, freq=dates.freq)
     stamps = dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates
-    offset = _offset(stamps.sort_values(), axis.spacing)
+    offset = _offset((stamps.dropna() if stamps.hasnans else stamps).sort_values(), spacing)
     if offset is None:
-        return counted
-    future = pd.DatetimeIndex(_advance(stamps[origin], offset, steps), name=labels.name)
-    if isinstance(dates, pd.PeriodIndex):
-        return future.to_period(dates.freq)
-    if labels.dtype.kind in "iu":
-        return future.strftime(integer_date_format(labels.to_numpy(np.int64))).astype(np.int64)
-    return future.as_unit(stamps.unit)
+        return None
+    future = pd.DatetimeIndex(_advance(stamps[origin], offset, steps)).as_unit(stamps.unit)
+    return future.to_period(dates.freq) if isinstance(dates, pd.PeriodIndex) else future
 
 
 def _offset(dates: pd.DatetimeIndex, spacing: Spacing) -> Any:

@@ -56,7 +56,9 @@ def from_arrays(endog: Any, exog: Any, dates: Any, freq: Any) -> Observations:
     if y.labels is not None and x.labels is not None:
         require_same_index(y.labels, x.labels, "endog and exog")
     index = x.labels if y.labels is None else y.labels
-    axis = read_axis(index, _read_dates(dates, len(y.values), index, None), freq, None)
+    axis = read_axis(
+        index, _read_dates(dates, len(y.values), index, None), freq, None, [y.values, x.values]
+    )
     return Observations(y.values, x.values, y.name, x.name, axis, index is not None)
 
 
@@ -71,13 +73,16 @@ def from_formula(
 ) -> Observations:
     """Evaluate a response and a regressor. An autoregression has no code for the latter."""
     frame = as_frame(data, "data")
-    axis = read_axis(frame.index, _read_dates(dates, len(frame), frame.index, frame), freq, frame)
+    terms = [bind_term(code, frame, scope) for code in codes if code is not None]
+    used = [column for term in terms for column in term.columns.values()]
+    axis = read_axis(
+        frame.index, _read_dates(dates, len(frame), frame.index, frame), freq, frame, used
+    )
     wanted = None if subset is None else _read_subset(subset, frame.index)
     order = axis.order()
     labels = axis.labels if order is None or axis.labels is None else axis.labels[order]
 
-    def evaluate(code: str) -> tuple[Floats, str, Term]:
-        term = bind_term(code, frame, scope)
+    def evaluate(term: Term) -> Floats:
         for name, column in term.columns.items():
             if wanted is not None:
                 column[~wanted] = np.nan
@@ -88,11 +93,16 @@ def from_formula(
             values = values[order.argsort()]
         if wanted is not None:
             values = np.where(wanted, values, np.nan)
-        return values, term.bare_column or code, term
+        return values
 
-    y, y_name, _ = evaluate(codes[0])
-    x, x_name, term = (y, y_name, None) if codes[1] is None else evaluate(codes[1])
-    return Observations(y, x, y_name, x_name, axis, True, formula, term, wanted)
+    values, names = (
+        [evaluate(term) for term in terms],
+        [term.bare_column or term.code for term in terms],
+    )
+    regressor = terms[1] if codes[1] else None
+    return Observations(
+        values[0], values[-1], names[0], names[-1], axis, True, formula, regressor, wanted
+    )
 
 
 def read_points(data: Any, name: str | None, term: Term | None) -> tuple[Floats, pd.Index | None]:
@@ -150,11 +160,7 @@ def _read_dates(
         raise ValueError(
             f"dates must hold one date for each of the {size} rows; got {np.shape(dates)}."
         )
-    labels = pd.Index(dates, copy=True)
-    whole = (
-        labels.dtype.kind == "f" and not labels.hasnans and (labels.to_numpy(float) % 1 == 0).all()
-    )
-    return labels.astype(np.int64) if whole else labels
+    return pd.Index(dates, copy=True)
 
 
 def _read_subset(subset: Any, index: pd.Index) -> Flags:
@@ -175,6 +181,8 @@ def _read_subset(subset: Any, index: pd.Index) -> Flags:
                 f"subset has {len(values)} entries, but the data have {len(index)} rows."
             )
         return pd.array(values, dtype="boolean").to_numpy(bool, na_value=False).copy()
+    if len(values) == len(index) > 2 and values.dtype.kind in "iuf" and values.isin([0, 1]).all():
+        raise ValueError("subset holds zeros and ones. For a mask, use subset.astype(bool).")
     positions, unknown = index.get_indexer_non_unique(values)
     if len(unknown):
         raise ValueError(f"subset names {values[unknown[0]]!r}, which is not in the data's index.")

@@ -1,15 +1,16 @@
 """Deciding what time means for a set of rows."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers
+from ..arrays import Flags, Floats, Integers
+from .clues import Clue, clues
 from .columns import row_name
-from .dates import Spacing, as_dates, count_periods, infer_spacing, looks_like_date, parse_frequency
-
-_PERIOD_NAMES = {"W": "weeks", "M": "months", "Q": "quarters", "Y": "years", "A": "years"}
+from .dates import Dates, as_dates
+from .spacing import Spacing, count_periods, infer_spacing, parse_frequency
 
 
 class TimeAxis(NamedTuple):
@@ -22,7 +23,7 @@ class TimeAxis(NamedTuple):
     objection : str or None
         Why lags, horizons and blocks cannot be built, as a message for the user.
     is_cross_section : bool
-        Whether dates repeat or are absent for some rows, so that there is no order to test.
+        Whether so many dates repeat or are missing that the rows have no order to test.
     """
 
     labels: pd.Index | None = None
@@ -50,92 +51,128 @@ class TimeAxis(NamedTuple):
 
 
 def read_axis(
-    index: pd.Index | None, dates: pd.Index | None, freq: Any, frame: pd.DataFrame | None
+    index: pd.Index | None,
+    dates: pd.Index | None,
+    freq: Any,
+    frame: pd.DataFrame | None,
+    columns: Sequence[Floats],
 ) -> TimeAxis:
-    """Take time from `dates`, else from the index, else from the order of the rows."""
+    """Take time from `dates`, else from the index, else from the order of the rows.
+
+    A row needs no date if all of `columns` are missing in it, as in a file's blank last line.
+    """
     labels = index if dates is None else dates
-    source = "index" if dates is None else "dates"
     plain = isinstance(labels, pd.RangeIndex) and labels.step == 1 and labels.start < 170001
     stamps = None if labels is None or plain else as_dates(labels)
     if labels is not None and stamps is not None:
-        return _dated_axis(labels, stamps, freq, source)
+        known = stamps.dropna() if stamps.hasnans else stamps
+        spacing = infer_spacing(known) if freq is None else parse_frequency(freq)
+        description = f"{'index' if dates is None else 'dates'}, in {_unit_name(spacing, stamps)}"
+        return _counted(
+            TimeAxis(labels, None, spacing, description),
+            count_periods(known, spacing),
+            stamps.isna(),
+            columns,
+        )
     if freq is not None:
         raise ValueError("freq needs dates to count. Give the data a date index, or pass dates=.")
     if labels is None or not len(labels):
         return TimeAxis(labels)
     if dates is not None:
-        return _counted_axis(dates, _whole_numbers(dates), Spacing("period"), "integer dates")
+        axis = TimeAxis(dates, None, Spacing("period"), "integer dates")
+        return _counted(axis, _whole_numbers(dates.dropna()), dates.isna(), columns)
 
     axis = TimeAxis(labels)
-    if plain:
+    if plain and labels.start == 0:
         axis = TimeAxis(labels, spacing=Spacing("number"))
-    elif labels.dtype.kind in "iu" and not labels.hasnans and labels.is_unique:
-        if labels.is_monotonic_increasing:
-            axis = _counted_axis(
-                labels, labels.to_numpy(np.int64), Spacing("number"), "integer index"
-            )
-        elif labels.is_monotonic_decreasing and labels[-1] >= 1700 and labels[0] <= 2200:
-            return axis._replace(objection=_out_of_order("The index looks like years and"))
-    return _check_row_order(axis, frame)
+    elif _is_whole(labels) and labels.is_monotonic_increasing and labels.is_unique:
+        axis = TimeAxis(labels, None, Spacing("number"), "integer index")
+        axis = _counted(axis, labels.to_numpy(np.int64), labels.isna(), columns)
+    return _weigh_clues(axis, list(clues(labels, frame)))
 
 
-def _dated_axis(labels: pd.Index, stamps: Any, freq: Any, source: str) -> TimeAxis:
-    if stamps.hasnans:
-        row = int(stamps.isna().argmax())
-        objection = f"The date at position {row} is missing. Drop that row, or fill in its date."
-        return TimeAxis(labels, objection=objection, is_cross_section=True)
-    spacing = infer_spacing(stamps) if freq is None else parse_frequency(freq)
-    counted = "rows" if spacing.unit == "date" else str(spacing)
-    if spacing == Spacing("period"):
-        counted = _PERIOD_NAMES.get(stamps.freqstr[0], counted)
-    return _counted_axis(labels, count_periods(stamps, spacing), spacing, f"{source}, in {counted}")
+def _unit_name(spacing: Spacing, dates: Dates) -> str:
+    if spacing.unit == "period":
+        unit = parse_frequency(dates.freqstr)
+        return str(Spacing(unit.unit, unit.step // dates.freq.n * spacing.step))
+    return "rows" if spacing.unit == "date" else str(spacing)
 
 
-def _counted_axis(
-    labels: pd.Index, periods: Integers, spacing: Spacing, description: str
+def _counted(
+    axis: TimeAxis, known: Integers, undated: Flags, columns: Sequence[Floats]
 ) -> TimeAxis:
+    """Give the axis its periods, or object if any is missing or repeated."""
+    periods = known
+    if undated.any():
+        periods = known.max(initial=0) + 2 * undated.cumsum()  # blank rows go last, apart
+        periods[~undated] = known
     steps = np.diff(periods)
-    if (steps == 1).all():
-        return TimeAxis(labels, None, spacing, description)
-    if not (steps > 0).all():
-        for row in np.flatnonzero(pd.Index(periods).duplicated())[:1]:
-            objection = (
-                f"Duplicate dates: {row_name(labels, row)} falls in the same period as another "
-                "row. Lags, horizons and blocks need one row for each period, so drop or combine "
-                "them."
-            )
-            return TimeAxis(labels, None, spacing, "none (dates repeat)", objection, True)
-    return TimeAxis(labels, periods.copy(), spacing, description)
+    problem = None
+    if undated.any() and (lost := undated & ~np.isnan(columns).all(axis=0)).any():
+        row = int(lost.argmax())
+        problem = (
+            f"The date at position {row} is missing or unreadable ({row_name(axis.labels, row)}). "
+            "Drop that row, or fill in its date."
+        )
+    elif not (steps > 0).all() and (repeated := pd.Index(periods).duplicated()).any():
+        problem = (
+            f"Duplicate dates: {row_name(axis.labels, repeated.argmax())} falls in the same period "
+            "as another row. Lags, horizons and blocks need one row for each period, so drop or "
+            "combine them."
+        )
+    if problem:
+        return axis._replace(
+            objection=problem, is_cross_section=_mostly_repeat(known, len(periods))
+        )
+    return axis._replace(periods=None if (steps == 1).all() else periods.copy())
+
+
+def _mostly_repeat(periods: Integers, rows: int) -> bool:
+    """Tell a panel or cross-section from a time series with a few bad rows."""
+    return len(pd.unique(periods)) < 0.9 * rows
+
+
+def _is_whole(labels: pd.Index) -> bool:
+    if labels.dtype.kind not in "iuf" or labels.hasnans:
+        return False
+    return labels.dtype.kind != "f" or bool(((labels % 1 == 0) & (abs(labels) < 2**53)).all())
 
 
 def _whole_numbers(dates: pd.Index) -> Integers:
-    if dates.dtype.kind in "iu" and not dates.hasnans:
+    if _is_whole(dates) or not len(dates):
         return dates.to_numpy(np.int64)
-    odd = next((value for value in dates if not looks_like_date(value)), dates[0])
+    odd = next((value for value in dates.tolist() if not _is_whole(pd.Index([value]))), dates[0])
     raise ValueError(
-        f"dates must hold dates, periods, ISO text such as '2020-01-31', or whole numbers; got "
-        f"{odd!r}. Convert them with pd.to_datetime(..., format=...)."
+        f"dates must hold dates, periods, year-first text such as '2020-01-31', or whole numbers; "
+        f"got {odd!r}. Convert them with pd.to_datetime(..., format=...)."
     )
 
 
-def _check_row_order(axis: TimeAxis, frame: pd.DataFrame | None) -> TimeAxis:
-    """Object to row order if dates beside the data contradict it."""
-    candidates = []
-    if isinstance(axis.labels, pd.MultiIndex):
-        candidates = [axis.labels.get_level_values(k) for k in range(axis.labels.nlevels)]
-    if frame is not None:
-        kinds = [dtype.kind for dtype in frame.dtypes.to_numpy()]
-        candidates += [pd.Index(frame.iloc[:, k]) for k, kind in enumerate(kinds) if kind in "MOU"]
-    for candidate in candidates:
-        stamps = None if candidate.dtype.kind in "iu" else as_dates(candidate)
-        if stamps is not None and not (np.diff(stamps.dropna().asi8) > 0).all():
-            objection = _out_of_order(f"The date column {candidate.name!r}")
-            return axis._replace(objection=objection, is_cross_section=not stamps.is_unique)
-    return axis
-
-
-def _out_of_order(subject: str) -> str:
-    return (
-        f"{subject} is not increasing, so row order cannot stand for time. Name the time axis "
-        "with dates=. For a cross-section, use NPRegression with leave_out=0."
+def _weigh_clues(axis: TimeAxis, found: list[Clue]) -> TimeAxis:
+    """Object to row order if dates beside the data contradict it, and take gaps from them."""
+    ordered = [
+        (name, dates)
+        for name, dates, goes_back in found
+        if dates is not None and not goes_back and dates.dropna().is_unique
+    ]
+    for clue in found:
+        # A coarser date, such as the month of a daily row, may repeat.
+        if clue.goes_back or not ordered:
+            objection = (
+                f"{clue.name} is not increasing, so row order cannot stand for time. Name the time "
+                "axis with dates=. For a cross-section, use NPRegression with leave_out=0."
+            )
+            repeats = clue.dates is not None and _mostly_repeat(clue.dates.asi8, len(clue.dates))
+            return axis._replace(objection=objection, is_cross_section=repeats)
+    if not ordered or ordered[0][1].hasnans:
+        return axis
+    name, dates = ordered[0]
+    spacing = infer_spacing(dates)
+    periods = count_periods(dates, spacing)
+    steps = np.diff(periods)
+    if spacing.unit == "date" or (steps < 1).any() or (axis.periods is None and (steps == 1).all()):
+        return axis
+    source = name.removeprefix("The ").removeprefix("date ")
+    return axis._replace(
+        periods=periods.copy(), description=f"{source}, in {_unit_name(spacing, dates)}"
     )

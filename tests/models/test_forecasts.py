@@ -82,6 +82,8 @@ def test_forecasts_start_after_the_last_observed_value():
     padded = npr.NPAutoReg(x.reindex(pd.period_range("2000-01", "2010-06", freq="M"))).fit()
     pd.testing.assert_series_equal(padded.forecast(3), npr.NPAutoReg(x).fit().forecast(3))
     assert padded.simulate(2).index[0] == pd.Period("2010-01")
+    with pytest.warns(UserWarning, match="last 6 values are missing"):
+        npr.NPAutoReg(np.append(x, np.full(6, np.nan))).fit().forecast()
 
 
 @pytest.mark.parametrize(
@@ -117,6 +119,7 @@ def test_the_bill_rate_needs_more_lags_and_is_more_volatile_when_high():
     assert str(results.forecast().index[0]) == "2009Q4"
 
 
+@pytest.mark.filterwarnings("ignore:The last 1 values are missing")
 def test_the_predictive_forecast_uses_the_latest_predictor(interface):
     frame = monthly()
     frame.iloc[-1] = np.nan

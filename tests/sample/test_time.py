@@ -1,5 +1,7 @@
 """The time axis: order, gaps, subsets and labels."""
 
+import io
+
 import naive
 import numpy as np
 import pandas as pd
@@ -24,6 +26,11 @@ AXES = {
     - pd.to_timedelta(1 * (np.arange(120) % 17 == 3), "D"),
     "yyyymm": pd.Index(MONTHS.year * 100 + MONTHS.month),
     "yyyymmdd": pd.Index(MONTHS.year * 10_000 + MONTHS.month * 100 + 28),
+    "yyyyq": pd.Index(20_000 + np.arange(120) // 4 * 10 + np.arange(120) % 4 + 1),
+    "yyyymm as floats": pd.Index(MONTHS.year * 100.0 + MONTHS.month),
+    "yyyymm as text": MONTHS.strftime("%Y%m"),
+    "text with slashes": STARTS.strftime("%Y/%m/%d"),
+    "text with offsets": STARTS.tz_localize("Europe/London").astype(str),
     "text": MONTHS.astype(str),
     "date objects": pd.Index(STARTS.date),
     "arrow dates": pd.Index(STARTS.date, dtype="date32[pyarrow]"),
@@ -103,6 +110,7 @@ def test_a_longer_lag_pairs_by_period():
         ([True, False], "2 entries"),
         (["1999-01"], "not in the data's index"),
         (pd.Series([True] * 120), "unequal"),
+        (np.arange(120) % 2, r"astype\(bool\)"),
     ],
 )
 def test_a_subset_that_does_not_fit_is_refused(subset, message):
@@ -141,7 +149,9 @@ def test_duplicate_dates_are_refused_wherever_time_is_used(model, interface):
         on_axis("regression", interface, frame, lag=0).fit(cov_type="HAC")
 
 
-@pytest.mark.parametrize("axis", ["month starts", "periods", "text", "date objects"])
+@pytest.mark.parametrize(
+    "axis", ["month starts", "periods", "text", "date objects", "yyyymm", "yyyyq"]
+)
 def test_a_date_column_out_of_order_must_be_named(model, axis):
     frame = monthly().assign(date=AXES[axis])[::-1].reset_index(drop=True)
     with pytest.raises(ValueError, match=r"'date' is not increasing.*dates="):
@@ -153,15 +163,80 @@ def test_a_date_column_out_of_order_must_be_named(model, axis):
     assert results.resid.index[0] == AXES[axis][0 if model == "predictive" else 1]
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *(
+            STARTS.strftime(form)
+            for form in ("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%y", "%b %Y", "%b-%y", "%d-%b-%Y", "%Ym%m")
+        ),
+        pd.bdate_range("2021-01-04", periods=120).strftime("%m/%d/%Y"),
+        pd.Index(2000 + np.arange(120) / 12),
+        pd.Index(STARTS.year),
+    ],
+)
+@pytest.mark.parametrize("as_index", [True, False])
+def test_dates_in_a_local_form_are_enough_to_refuse_reversed_rows(model, labels, as_index):
+    frame = monthly().reset_index(drop=True)
+    dated = frame.set_axis(labels) if as_index else frame.assign(date=labels)
+    assert build(model, "formula", dated).fit().cv == build(model, "formula", frame).fit().cv
+    with pytest.raises(ValueError, match=r"is not increasing.*dates="):
+        build(model, "formula", dated[::-1])
+
+
+def test_stacked_firms_are_not_one_series():
+    panel = pd.MultiIndex.from_product([list("abc"), range(1960, 2000)])
+    for index in (panel, panel.get_level_values(1)):
+        with pytest.raises(ValueError, match="not increasing"):
+            npr.NPAutoReg(monthly()["x"].set_axis(index))
+
+
+def test_a_date_column_shows_gaps_that_the_index_has_lost(model):
+    dated = monthly().drop(MONTHS[50:55])
+    results = build(model, "formula", dated.reset_index(names="month")).fit()
+    np.testing.assert_array_equal(
+        results.fittedvalues, build(model, "formula", dated).fit().fittedvalues
+    )
+    assert "Time axis: column 'month', in months" in str(results.summary())
+
+
+@pytest.mark.parametrize("footer", [",,", "Source: made up,,"])
+@pytest.mark.parametrize("axis", ["yyyymm", "text"])
+@pytest.mark.parametrize("reading", ["index", "column"])
+def test_a_files_blank_or_footer_row_changes_nothing(model, footer, axis, reading):
+    frame = monthly().set_axis(AXES[axis]).rename_axis("date").round(6)
+    file = io.StringIO(frame[::-1].to_csv() + footer)
+    if reading == "index":
+        results = build(model, "formula", pd.read_csv(file, index_col="date")).fit()
+    else:
+        results = build(model, "formula", pd.read_csv(file), dates="date").fit()
+    expected = build(model, "formula", frame).fit()
+    np.testing.assert_array_equal(results.fittedvalues, expected.fittedvalues)
+    assert "Time axis" in str(results.summary())
+    if model != "regression":
+        np.testing.assert_array_equal(results.forecast(), expected.forecast())
+
+
+def test_one_duplicate_does_not_turn_a_series_into_a_cross_section():
+    frame = monthly(300).assign(y=ar1(np.random.default_rng(5), 300, 0.8))
+    with pytest.raises(ValueError, match=r"autocorrelated.*Duplicate dates: 2024-12"):
+        npr.NPRegression.from_formula("y ~ x", pd.concat([frame, frame[-1:]])).fit()
+
+
+def test_a_thinned_integer_index_names_its_remedy():
+    with pytest.raises(ValueError, match=r"0 usable rows.*reset_index"):
+        npr.NPAutoReg(monthly().reset_index(drop=True)["x"][::3])
+
+
 def test_an_automatic_block_does_not_rest_on_rows_out_of_order():
     frame = monthly(300).assign(y=ar1(np.random.default_rng(5), 300, 0.8)).reset_index(names="date")
-    with pytest.raises(ValueError, match=r"autocorrelated in row order.*dates="):
+    with pytest.raises(ValueError, match=r"autocorrelated, so the fit needs a time axis.*dates="):
         npr.NPRegression.from_formula("y ~ x", frame[::-1].reset_index(drop=True)).fit()
 
 
 def test_years_that_run_backwards_must_be_named(model):
     frame = monthly().set_axis(AXES["integer years"])[::-1]
-    with pytest.raises(ValueError, match=r"looks like years.*dates="):
+    with pytest.raises(ValueError, match=r"index is not increasing.*dates="):
         build(model, "pandas", frame)
     assert (
         build(model, "pandas", frame, dates=frame.index).fit().resid.index.is_monotonic_increasing
@@ -235,11 +310,7 @@ def test_the_summary_names_the_time_axis(axis, described):
     )
 
 
-CONTINUING = {
-    name: AXES[name]
-    for name in AXES
-    if name not in ("text", "quarters as text", "date objects", "arrow dates")
-}
+CONTINUING = {name: axis for name, axis in AXES.items() if name != "text with offsets"}
 CONTINUING |= {
     "hours across a clock change": pd.date_range(
         "2021-03-09 06:00", periods=120, freq="h", tz="America/New_York"

@@ -314,6 +314,9 @@ def test_columns_are_matched_by_name(model, interface):
     assert_close(results.predict(new.iloc[1]), results.predict(-0.5))
     with pytest.raises(ValueError, match=f"needs the column '{name}'"):
         results.predict(new[["y"]])
+    if model != "autoreg":
+        with pytest.raises(ValueError, match="like the response"):
+            results.predict(new["y"])
 
 
 @pytest.mark.parametrize("kind", [npr.NPRegression, npr.NPPredictiveRegression])
@@ -337,6 +340,12 @@ def test_too_many_neighbours_are_refused():
     ]:
         with pytest.raises(ValueError, match=f"{option}=50000 times .* over the limit"):
             make()
+
+
+def test_too_many_extrapolated_points_are_refused():
+    y, x = np.random.default_rng(0).random((2, 100_000))
+    with pytest.raises(ValueError, match=r"100,000 points lie outside.*Predict at fewer"):
+        npr.NPRegression(y, x, degree=1).fit(0.5).predict(x + 1)
 
 
 def test_more_than_one_regressor_is_refused():
