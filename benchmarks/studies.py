@@ -40,9 +40,9 @@ def columns(design, nobs, seed):
     return design.sample(nobs, seed).to_numpy().T
 
 
-def shortfall(design, kernel, seed):
+def shortfall(design, kernel, degree, seed):
     y, x = columns(design, 500, seed)
-    model = npr.NPRegression(y, x, kernel=kernel, leave_out=0)
+    model = npr.NPRegression(y, x, kernel=kernel, degree=degree, leave_out=0)
     grid = [*np.geomspace(1e-4, 30, 1000) * np.ptp(x), np.inf]
     return model.fit().cv / min(map(model.cv, grid)) - 1
 
@@ -50,16 +50,24 @@ def shortfall(design, kernel, seed):
 def search():
     """CV found against the best of 1,001 bandwidths; n = 500, 200 samples in each of 8 designs."""
 
-    def row(kernel):
+    def row(kernel, degree):
         designs = [paper_design(name, rho) for name in PAPER for rho in (0.9, 1.0)]
         gaps = np.array(
-            [in_parallel(partial(shortfall, design, kernel), 200) for design in designs]
+            [in_parallel(partial(shortfall, design, kernel, degree), 200) for design in designs]
         )
         shares = [percent(np.mean(gaps <= limit)) for limit in (1e-4, 1e-3)]
-        return kernel, *shares, (gaps <= 1e-4).sum(axis=1).min(), f"{gaps.max():.0e}"
+        return kernel, degree, *shares, (gaps <= 1e-4).sum(axis=1).min(), f"{gaps.max():.0e}"
 
-    headers = "kernel", "% within 1e-4", "% within 1e-3", "fewest of 200 within 1e-4", "worst"
-    table(headers, map(row, KERNELS))
+    headers = (
+        "kernel",
+        "degree",
+        "% within 1e-4",
+        "% within 1e-3",
+        "fewest of 200 within 1e-4",
+        "worst",
+    )
+    cases = [*product(KERNELS, [0]), ("gaussian", 1), ("gaussian", 2)]
+    table(headers, (row(*case) for case in cases))
 
 
 def coverage():

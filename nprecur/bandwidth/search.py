@@ -17,6 +17,7 @@ from .feasible import Bounds
 _STEP = math.log(1.5)
 _TIE = 1e-8  # relative differences below this are rounding, and go to the larger bandwidth
 _THREAD_WORK = 20_000  # rows from which a second thread pays
+_TINY, _SMALL, _LARGE = 100, 300, 100_000  # rows
 Point = tuple[float, float]  # log h, and the criterion there
 
 
@@ -25,6 +26,16 @@ class Search(NamedTuple):
 
     bw: float
     tried: list[float]
+
+
+class _Landmarks(NamedTuple):
+    """How to lay the grid over one sample."""
+
+    widest: float
+    bulk: float  # above it only outliers or the broadest trend matter, and steps are doubled
+    floor: float  # below it most rows see only their nearest neighbours
+    step: float
+    patience: int  # decisive rises in a row that end the descent
 
 
 class _Curve:
@@ -68,6 +79,7 @@ def minimise(criterion: Criterion, bounds: Bounds, exact: bool = False) -> Searc
     if curve(top) > 1e-28 and low < high:
         _descend(curve, bottom, top)
         if criterion.smoother.kernel.is_gaussian:
+            _split_flat_valleys(curve)
             _refine_dips(curve)
         else:
             _explore(curve)
@@ -83,45 +95,68 @@ def minimise(criterion: Criterion, bounds: Bounds, exact: bool = False) -> Searc
 
 def _descend(curve: _Curve, bottom: float, top: float) -> None:
     """Step down from the flat fit until the criterion has turned up for good, or gone still."""
-    criterion = curve.criterion
-    regressor, size = criterion.smoother.regressor, criterion.size
-    # A compact kernel needs about twice the Gaussian's bandwidth to smooth as much.
-    unit = math.log(regressor.scale) + (0 if criterion.smoother.kernel.is_gaussian else math.log(2))
-    start = min(unit + math.log(2 * regressor.extent), top - _STEP)
-    bulk = unit + math.log(4 * regressor.bulk)
-    # In a small sample single rows make narrow dips anywhere, and looking for them is cheap.
-    step = _STEP if size >= 300 else _STEP / 2
-    floor = unit + math.log(regressor.gap(0.25 if size >= 100 else 0) / 2)
-    caution = 1 - 2 / math.sqrt(size) if size >= 100 else -math.inf  # two errors of the noise level
-    end = max(bottom, min(floor, start) - 12 * _STEP)
-    rises, hurry = 0, False
+    criterion, marks = curve.criterion, _landmarks(curve.criterion)
+    size, blocks = criterion.size, criterion.leave_out
+    start = min(marks.widest, top - _STEP)
+    end = max(bottom, min(marks.floor, start) - 12 * _STEP)
+    caution = 1 - 2 / math.sqrt(size) if size >= _TINY else -math.inf  # two errors of the noise
+    hurry = False
 
     def grid() -> Iterator[float]:
         at = start
-        while at > end + step / 4:
+        while at > end + marks.step / 4:
             yield at
-            at -= 2 * step if hurry or at > bulk else step  # only outliers matter above the bulk
+            at -= 2 * marks.step if hurry or at > marks.bulk else marks.step
         yield end
 
-    previous, above = curve.values[top], start + step
+    previous, above, rises, decisive = curve.values[top], start + marks.step, 0, 0
     for at, value in curve.each(grid()):
         rise, previous, stride, above = value - previous, value, above - at, at
         # Variance grows as 1/h, so a rise shows how much of it there is at the next step.
         variance = rise * math.exp(stride) / -math.expm1(-stride)
         lowest_next = caution * min(criterion.noise, curve.best) + variance
-        rises = rises + 1 if lowest_next > curve.best else 0
-        if rises * step >= 1.99 * _STEP or (at < floor and rise > -1e-7 * value):
+        rises = rises + 1 if rise > 0 else 0
+        decisive = decisive + 1 if lowest_next > curve.best else 0
+        if decisive >= marks.patience or (at < marks.floor and rise > -1e-7 * value):
             break
         # Blocks make small bandwidths costly, and thin the data as wider gaps would.
-        hurry = criterion.leave_out > 0 and rise > 0 and value > 1.1 * curve.best
-        if hurry and size >= 100 and at < floor + math.log(1 + criterion.leave_out / 4):
+        lost = blocks > 0 and rises > 0 and value > 1.1 * curve.best and size >= _TINY
+        if lost and at < marks.floor + math.log(1 + blocks / 4):
             break
+        hurry = lost or (size >= _LARGE and rises >= 2 and value < 1.01 * criterion.noise)
 
     # A minimum can lie above the grid, where the fit is almost flat.
     at = start if start in curve.values else end
     while curve.values[at] == curve.best < curve.values[top] * (1 - _TIE) and at + 3 * _STEP < top:
         at += 2 * _STEP
         curve(at)
+
+
+def _landmarks(criterion: Criterion) -> _Landmarks:
+    regressor, size = criterion.smoother.regressor, criterion.size
+    smooth = criterion.smoother.kernel.is_gaussian
+    # A compact kernel needs about twice the Gaussian's bandwidth to smooth as much.
+    unit = math.log(regressor.scale) + (0 if smooth else math.log(2))
+    # In a small sample single rows make narrow dips anywhere, and looking for them is cheap.
+    fineness = 1 if size >= _SMALL else 2
+    return _Landmarks(
+        widest=unit + math.log(2 * regressor.extent),
+        bulk=unit + math.log(regressor.bulk * (4 if size < _LARGE else 0.25)),
+        floor=unit + math.log(regressor.gap(0.25 if size >= _TINY else 0) / 2),
+        step=_STEP / fineness,
+        patience=fineness * (2 if smooth or size >= _LARGE else 3),
+    )
+
+
+def _split_flat_valleys(curve: _Curve) -> None:
+    """Halve the steps where the criterion is so level that one row could make a second dip."""
+    regressor, one_row = curve.criterion.smoother.regressor, curve.best / curve.criterion.size
+    smooth_above = math.log(regressor.extent / 4) + math.log(regressor.scale)
+    best, points = curve.best, sorted(curve.values.items())
+    for (low, left), (high, right) in pairwise(points):
+        level = min(left, right) - best < one_row / 2 and max(left, right) - best < 2 * one_row
+        if level and high < smooth_above and high - low > 0.75 * _STEP:
+            curve((low + high) / 2)
 
 
 def _refine_dips(curve: _Curve) -> None:
@@ -140,12 +175,7 @@ def _refine_dips(curve: _Curve) -> None:
             _refine(curve, left, middle, right)
 
 
-def _refine(
-    curve: _Curve,
-    left: tuple[float, float],
-    middle: tuple[float, float],
-    right: tuple[float, float],
-) -> None:
+def _refine(curve: _Curve, left: Point, middle: Point, right: Point) -> None:
     """Close in on a bracketed minimum by parabolas, to about 0.2% in h."""
     low, high = left[0], right[0]
     known = [middle, left, right]

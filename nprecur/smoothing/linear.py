@@ -215,9 +215,7 @@ def kernel_mass(regressor: SortedRegressor, kernel: Profile, bw: float, points: 
     """Return the sum of K(u) / K(0) at each point, or zero where it is below rounding."""
     order, x = points.argsort(), regressor.distinct
     targets, bw = regressor.scaled_points(points[order]), regressor.scaled_bandwidth(bw)
-    # A plan for the sources alone may cover them with one box, and see nothing from outside it.
-    extent = max(regressor.extent, 2 * np.abs(targets - (x[0] + x[-1]) / 2).max(initial=0))
-    plan, unit = plan_for(kernel, 1, bw, float(extent), True)
+    plan, unit = plan_for(kernel, 1, bw, regressor.extent_with(targets), True)
     window = Window(x, regressor.count_columns, float(regressor.size), bw, unit, 1)
     mass, _, noise = _sum_table(window, plan, targets)[:, : len(targets)]
     return unsort(np.where(mass > noise, mass, 0.0), order)

@@ -39,7 +39,10 @@ class Plan(NamedTuple):
 def plan_for(
     profile: Profile, powers: int, bw: float, extent: float, exact: bool
 ) -> tuple[Plan, float]:
-    """Return the plan and its unit for sources that span `extent`."""
+    """Return the plan and its unit for sources that span `extent`.
+
+    A wide bandwidth gets a single box, whose sums are zero at targets outside that span.
+    """
     if bw == math.inf:
         return _compact_plan(FLAT, powers, 0.0, exact), extent / 2
     # The unit over the bandwidth. A Gaussian's is the widest at which its terms are enough.

@@ -94,6 +94,21 @@ class SortedRegressor:
         gaps.sort()
         return max(float(gaps[int(level * len(gaps))]), _SMALLEST)
 
+    def extent_with(self, targets: Floats) -> float:
+        """Return the width of the interval about the sources' centre that holds sorted targets."""
+        if not len(targets):
+            return self.extent
+        centre = float(self.rows[0] + self.rows[-1]) / 2
+        return max(self.extent, 2 * (centre - float(targets[0])), 2 * (float(targets[-1]) - centre))
+
+    def rows_near_an_end(self, distance: float) -> int:
+        """Count the rows within `distance` of the lowest or of the highest, whichever has more."""
+        ends = (
+            self.rows_within((self.low, self.low + distance)),
+            self.rows_within((self.high - distance, self.high)),
+        )
+        return max(end.stop - end.start for end in ends)
+
     def scaled_bandwidth(self, bw: float) -> float:
         """Convert a bandwidth to scaled units."""
         scaled = max(bw / self.scale, _SMALLEST)

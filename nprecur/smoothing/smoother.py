@@ -55,11 +55,14 @@ class Smoother:
         blocks: Blocks = KEEP_ALL,
         exact: bool = True,
         fits: Floats = _NOTHING,
+        extent: float | None = None,
     ) -> float:
         """Sum the squared errors at sorted, scaled targets, and fill `fits` if it is given."""
         regressor = self.regressor
         bw = regressor.scaled_bandwidth(bw)
-        plan, unit = plan_for(self.kernel, 2 * rule.degree + 1, bw, regressor.extent, exact)
+        plan, unit = plan_for(
+            self.kernel, 2 * rule.degree + 1, bw, extent or regressor.extent, exact
+        )
         window = Window(
             regressor.distinct, self._columns, float(regressor.size), bw, unit, rule.degree + 1
         )
@@ -84,7 +87,10 @@ class Smoother:
             order = points.argsort()
             targets = regressor.scaled_points(points[order])
         fits = np.empty(len(targets))
-        self.loss(bw, rule, targets, _NOTHING, fits=fits)
+        # Boxes fitted to the sources alone leave outside targets to the slow path. Higher degrees
+        # accept that, because wider boxes would cost them digits.
+        extent = None if rule.degree else regressor.extent_with(targets)
+        self.loss(bw, rule, targets, _NOTHING, fits=fits, extent=extent)
         fits *= self.scale
         fits += self.offset
         return unsort(fits, order)

@@ -11,6 +11,7 @@ from .plans import Plan
 MAX_DEGREE = 3
 _SIDE = MAX_DEGREE + 1
 REDO = _SIDE  # the row of `coefficients` that marks targets to be fitted point by point
+_LEVERAGE = 0.02  # few targets can exceed this, and theirs are the fits that a lost term ruins
 SOLVER_SCRATCH_SIZE = (_SIDE + 1) * _SIDE * WIDTH
 
 
@@ -30,8 +31,8 @@ def solve(
 
     The fit is built from polynomials P_k that are orthogonal under the kernel weights. A target
     is marked for `weights.local_weights` if cancellation has eaten its sums or if the fit needs
-    shrinking. One that is merely ill-conditioned is marked too, unless its window is so full that
-    the job would become quadratic: it then keeps the terms that the sums do determine.
+    shrinking. One that is merely ill-conditioned is marked too, unless it lies among so many rows
+    that the job would become quadratic: it then keeps the terms that the sums do determine.
 
     Returns the number of marked targets.
     """
@@ -50,7 +51,7 @@ def solve(
         if degree > 0:
             store(scratch, 0, spread(1.0))
             store(scratch, norms, inverse)
-            usable, doubtful = spread(1.0), spread(0.0)
+            usable, doubtful, remote = spread(1.0), spread(0.0), spread(0.0)
             for k in range(1, degree + 1):
                 row = k * _SIDE * WIDTH
                 for j in range(k + 1):
@@ -73,6 +74,7 @@ def solve(
                 at_target = load(scratch, row)
                 ceiling = where(norm > 100.0 * doubt, norm, 100.0 * doubt)
                 redo = where(at_target * at_target * (usable * shrinks) > ceiling, 1.0, redo)
+                remote = where(at_target * at_target * usable > _LEVERAGE * ceiling, 1.0, remote)
                 usable = where(norm > 100.0 * doubt, usable, 0.0)
                 inverse = where(usable > 0.0, 1.0 / norm, 0.0)
                 store(scratch, norms + k * WIDTH, inverse)
@@ -81,6 +83,7 @@ def solve(
                 for j in range(k):
                     part = gain * load(scratch, row + j * WIDTH)
                     add_to(coefficients, (j, at), part)
+            redo = where(doubtful * remote > 0.0, 1.0, redo)
             if count((doubtful > redo) & present):
                 last = targets[np.uint64(min(start + at + WIDTH, stop) - 1)]
                 radius = plan.radius * window.bw

@@ -13,7 +13,7 @@ from ..arrays import Floats, Integers
 from .boxes import Window, bisect
 from .compiling import compiled, inlined
 from .kernels import UNDERFLOW, Profile, decay, weigh
-from .lanes import WIDTH, load, load_until, magnitude, spread, store, total, where
+from .lanes import WIDTH, add_to, load, load_until, magnitude, spread, store, total, where
 
 _NEGLIGIBLE = 60.0  # log of the weight ratio at which a Gaussian source stops mattering
 _SAME_POINT = 1e-9  # in units: closer values, such as 0.3 and 0.1 + 0.2, support no further degree
@@ -99,23 +99,17 @@ def _place_nodes(window: Window, low: int, high: int, degree: int, work: Work) -
             position = load_until(x, i, high, small[_NODES, 0])
             first = (position - small[_NODES, 0]) * scale
             second = first * (position - small[_NODES, 1]) * scale
-            last = (
-                first
-                if k == 1
-                else second
-                if k == 2
-                else second * (position - small[_NODES, 2]) * scale
-            )
+            last = first if k == 1 else second
+            if k == 3:
+                last *= (position - small[_NODES, 2]) * scale
             term = load(work.weights, i - low) * load(work.counts, i - low) * last
             with0 += term
             with1 += term * first
             with2 += term * second
             term *= last
             own += term
-            place, heaviest = (
-                where(term > heaviest, position, place),
-                where(term > heaviest, term, heaviest),
-            )
+            place = where(term > heaviest, position, place)
+            heaviest = where(term > heaviest, term, heaviest)
         store(small, (_LANES, 0), heaviest)
         store(small, (_LANES + 1, 0), place)
         lane = 0
@@ -123,9 +117,7 @@ def _place_nodes(window: Window, low: int, high: int, degree: int, work: Work) -
             lane = other if small[_LANES, other] > small[_LANES, lane] else lane
         small[_NODES, k] = node = small[_LANES + 1, lane]
         for j in range(k):
-            if not (
-                small[_LANES, lane] > 1e-270 and abs(node - small[_NODES, j]) * scale > _SAME_POINT
-            ):
+            if small[_LANES, lane] < 1e-270 or abs(node - small[_NODES, j]) * scale < _SAME_POINT:
                 return k - 1
         small[k, 0], small[k, 1], small[k, 2] = total(with0), total(with1), total(with2)
         small[k, k] = total(own)
@@ -149,17 +141,10 @@ def _combine(
             small[k, k] -= share * small[k, j]
             small[_VALUES, k] -= share * small[_VALUES, j]
             small[_SLOPES, k] -= share * small[_SLOPES, j]
-            polynomial = load(small, (_POLYNOMIAL + k, 0)) - share * load(
-                small, (_POLYNOMIAL + j, 0)
-            )
-            store(small, (_POLYNOMIAL + k, 0), polynomial)
+            add_to(small, (_POLYNOMIAL + k, 0), -share * load(small, (_POLYNOMIAL + j, 0)))
         norm = max(small[k, k], small[_VALUES, k] ** 2 * shrinkage)
         gain = small[_SLOPES if derivative else _VALUES, k] / norm
-        store(
-            small,
-            (_RESULT, 0),
-            load(small, (_RESULT, 0)) + gain * load(small, (_POLYNOMIAL + k, 0)),
-        )
+        add_to(small, (_RESULT, 0), gain * load(small, (_POLYNOMIAL + k, 0)))
         step = (target - small[_NODES, k]) * scale
         value, slope = value * step, value + slope * step
 
@@ -238,22 +223,18 @@ def _differentiate(
         for i in range(low, high, WIDTH):
             position, weight = load_until(x, i, high, target), load(row, i - low)
             if kernel.inner == 0:
-                change = weight * (position - anchor) / bw
+                level, change = weight, weight * (position - anchor) / bw
             else:
+                level = weigh(position - target, bw, kernel, True)
                 change = weigh(position - target, bw, descent, True) * (kernel.inner * kernel.outer)
                 change *= (position - target) / bw if kernel.inner == 2 else spread(1.0)
             if stage == 0:
                 rows = load_until(window.weights, (0, i), high, 0.0)
                 drift += change * rows
-                mass += (
-                    weight if kernel.inner == 0 else weigh(position - target, bw, kernel, True)
-                ) * rows
+                mass += level * rows
             else:
-                store(
-                    row,
-                    i - low,
-                    (change - weight * total(drift)) * (window.unit / bw / total(mass)),
-                )
+                change -= weight * total(drift)
+                store(row, i - low, change * (window.unit / bw / total(mass)))
 
 
 @compiled

@@ -105,3 +105,11 @@ def test_the_draft_criterion_is_good_to_six_digits(kernel, degree):
     )
     for h in np.geomspace(0.01, 100, 15):
         assert_close(criterion(h, exact=False), criterion(h), 1e-6)
+
+
+def test_an_outliers_own_left_out_fit_is_exact_in_a_long_sample():
+    y, x = sine_sample("outlier", 6000)
+    row, others = x.argmax(), x < x.max()
+    residuals = NPRegression(y + x * x, x, degree=2, leave_out=0).fit(np.inf).resid_cv
+    parabola = np.polynomial.Polynomial.fit(x[others], (y + x * x)[others], 2)
+    assert_close(residuals[row], y[row] + x[row] ** 2 - parabola(x[row]))
