@@ -164,23 +164,19 @@ def awkward():
 
 
 def variants():
-    """The other two models, relative to NPRegression on the same pairs, and horizon 36 to 1."""
+    """The other models over NPRegression on the same pairs, and horizon 36 over 1; five samples."""
+
+    def ratios(n, rho, seed):
+        design = simulation.PredictiveDesign(lambda x: 0.02 * x, rho=rho, correlation=-0.9)
+        y, x = design.sample(n, seed).to_numpy().T.copy()
+        autoregression, same = seconds(partial(fit_autoregression, x), partial(fit, x[1:], x[:-1]))
+        horizons = partial(fit_horizon, y, x, 1), partial(fit_horizon, y, x, 36)
+        plain, short, long = seconds(partial(fit, y[1:], x[:-1]), *horizons)
+        return autoregression / same, short / plain, long / short
 
     def row(n, rho):
-        design = simulation.PredictiveDesign(lambda x: 0.02 * x, rho=rho, correlation=-0.9)
-        y, x = design.sample(n, SEEDS[0]).to_numpy().T.copy()
-        autoregression, same = seconds(partial(fit_autoregression, x), partial(fit, x[1:], x[:-1]))
-        jobs = (
-            partial(fit, y[1:], x[:-1]),
-            partial(fit_horizon, y, x, 1),
-            partial(fit_horizon, y, x, 36),
-        )
-        plain, short, long = seconds(*jobs, budget=2)
-        return (
-            f"{n:,}",
-            rho,
-            *(f"{r:.2f}" for r in (autoregression / same, short / plain, long / short)),
-        )
+        found = np.array([ratios(n, rho, seed) for seed in range(101, 106)])
+        return f"{n:,}", rho, *map(spread, found.T)
 
     headers = "n", "rho", "NPAutoReg", "horizon 1", "horizon 36"
     table(headers, (row(n, rho) for n in (1000, 100_000) for rho in (0.98, 1.0)))

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from .boxes import Window
-from .compiling import compiled
+from .compiling import compiled_once
 from .kernels import weigh_kernel
-from .lanes import WIDTH, add_to, load, spread
+from .lanes import WIDTH, add_to, load, store
 from .plans import Plan
 
 _TILE = 512
@@ -37,29 +37,36 @@ def lay_out(span: int, slot: Integers, source: Integers, x: Floats, y: Floats) -
     return Blocks(span, slot, sources, timeline)
 
 
-@compiled
-def block_sums(window: Window, plan: Plan, blocks: Blocks, removed: Floats) -> None:
-    """Add each slot's kernel sums over its neighbours in time to `removed`.
+def block_sums(window: Window, plan: Plan, blocks: Blocks) -> Floats:
+    """Return each slot's kernel sums over its neighbours in time."""
+    removed = np.zeros((plan.powers + window.second_powers, len(blocks.source)))
+    _add_pairs(window, plan, blocks, np.empty(_TILE), removed)
+    return removed
 
-    Each pair's kernel weight is computed once and serves both of its rows.
-    """
-    timeline, powers, scale = blocks.timeline, plan.powers, 1 / window.unit
+
+@compiled_once
+def _add_pairs(window: Window, plan: Plan, blocks: Blocks, terms: Floats, removed: Floats) -> None:
+    """Weigh each pair once, and add it to both of its rows."""
+    timeline, scale = blocks.timeline, 1 / window.unit
     end = timeline.shape[1] - blocks.span - WIDTH
-    for tile in range(blocks.span, end, _TILE):
+    for start in range(blocks.span, end, _TILE):
+        stop = min(start + _TILE, end)
         for lag in range(1, blocks.span + 1):
-            for i in range(tile, min(tile + _TILE, end), WIDTH):
-                j = i + lag
-                distance = load(timeline, (0, j)) - load(timeline, (0, i))
-                term = weigh_kernel(distance, window.bw, plan.profile, plan.exact)
-                term *= load(timeline, (1, i)) * load(timeline, (1, j))
-                sign = spread(1.0)
-                for k in range(powers):
-                    mirrored = term * sign
-                    add_to(removed, (k, i), term)
-                    add_to(removed, (k, j), mirrored)
-                    if k < window.second_powers:
-                        row, y_i, y_j = powers + k, load(timeline, (2, i)), load(timeline, (2, j))
-                        add_to(removed, (row, i), term * y_j)
-                        add_to(removed, (row, j), mirrored * y_i)
-                    term *= distance * scale
-                    sign *= -1.0
+            for k in range(plan.powers):
+                for i in range(start, stop, WIDTH):
+                    distance = load(timeline, (0, i + lag)) - load(timeline, (0, i))
+                    if k == 0:
+                        term = weigh_kernel(distance, window.bw, plan.profile, plan.exact)
+                        term *= load(timeline, (1, i)) * load(timeline, (1, i + lag))
+                    else:
+                        term = load(terms, i - start) * distance * scale
+                    store(terms, i - start, term)
+                # One side at a time, since overlapping writes would stall the processor.
+                for shift in (0, lag):
+                    sign = -1.0 if shift and k & 1 else 1.0
+                    for i in range(start, stop, WIDTH):
+                        term = load(terms, i - start) * sign
+                        add_to(removed, (k, i + shift), term)
+                        if k < window.second_powers:
+                            y = load(timeline, (2, i + lag - shift))
+                            add_to(removed, (plan.powers + k, i + shift), term * y)

@@ -66,10 +66,7 @@ class Smoother:
         window = Window(
             regressor.distinct, self._columns, float(regressor.size), bw, unit, rule.degree + 1
         )
-        removed = _NOTHING_REMOVED
-        if blocks.span > 0:
-            removed = np.zeros((3 * rule.degree + 2, len(blocks.source)))
-            block_sums(window, plan, blocks, removed)
+        removed = block_sums(window, plan, blocks) if blocks.span > 0 else _NOTHING_REMOVED
         try:
             space = self._idle.pop()
         except IndexError:
