@@ -95,7 +95,7 @@ class NPAutoRegResults(NPResults):
         self._warn_if_stale(position)
         paths, means = self._simulate(start, steps, whole_number(reps, "reps", 2), rng)
         origin = Points(start[:1], None, False)
-        origin.warn_if_extrapolated(self._uncertainty)
+        origin.check_extrapolation(self._uncertainty)
         future = Points(means, self._future(steps), self.model._data.labelled, complete=True)
         return ForecastResults(future, paths, PredictionResults(self, origin))
 

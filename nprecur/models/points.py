@@ -44,8 +44,8 @@ class Points:
             return self.frame({"lower": lower, "upper": upper})
         return np.column_stack([self._fill(lower), self._fill(upper)])
 
-    def warn_if_extrapolated(self, uncertainty: Uncertainty, bw: float | None = None) -> None:
-        """Warn once, with a count, about points where there are no data."""
+    def check_extrapolation(self, uncertainty: Uncertainty, bw: float | None = None) -> None:
+        """Warn once, with a count, about points where there are no data; refuse too many."""
         local_nobs = uncertainty.local_nobs(self.known, bw)
         count = int(uncertainty.extrapolated(self.known, local_nobs).sum())
         if count:

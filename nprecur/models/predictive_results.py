@@ -39,7 +39,7 @@ class NPPredictiveResults(NPResults):
         self._warn_if_stale(int(latest[0]))
         labels = None if data.axis.labels is None else data.axis.labels[latest]
         points = Points(data.exog[latest], labels, data.labelled)
-        points.warn_if_extrapolated(self._uncertainty)
+        points.check_extrapolation(self._uncertainty)
         return PredictionResults(self, points)
 
     def _shock_correlation(self) -> float:

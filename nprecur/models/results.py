@@ -412,7 +412,7 @@ class NPResults(Stored, Plots):
             return self._at_sample
         values, labels = self._read_points(exog)
         points = Points(values, labels, labels is not None or self.model._data.labelled)
-        points.warn_if_extrapolated(self._uncertainty, bw)
+        points.check_extrapolation(self._uncertainty, bw)
         return points
 
     def _indexed_by_value(self, values: Floats) -> Points:

@@ -75,17 +75,17 @@ def from_formula(
     frame = as_frame(data, "data")
     terms = [bind_term(code, frame, scope) for code in codes if code is not None]
     used = [column for term in terms for column in term.columns.values()]
-    axis = read_axis(
-        frame.index, _read_dates(dates, len(frame), frame.index, frame), freq, frame, used
-    )
     wanted = None if subset is None else _read_subset(subset, frame.index)
+    if wanted is not None:
+        for column in used:
+            column[~wanted] = np.nan
+    given = _read_dates(dates, len(frame), frame.index, frame)
+    axis = read_axis(frame.index, given, freq, frame, used)
     order = axis.order()
     labels = axis.labels if order is None or axis.labels is None else axis.labels[order]
 
     def evaluate(term: Term) -> Floats:
         for name, column in term.columns.items():
-            if wanted is not None:
-                column[~wanted] = np.nan
             # Terms such as x.diff() must see the rows in time order.
             term.columns[name] = column if order is None else column[order]
         values = term.evaluate(term.columns, labels)

@@ -103,28 +103,31 @@ def _counted(
 ) -> TimeAxis:
     """Give the axis its periods, or object if any is missing or repeated."""
     periods = known
+    if undated.any() or not ((known[1:] > known[:-1]).all() or pd.Index(known).is_unique):
+        # Rows without values, such as a panel's other firms, need no period of their own.
+        blank = np.isnan(columns).all(axis=0)
+        periods = known.max(initial=0) + 2 * np.arange(1, len(undated) + 1)
+        periods[~undated & ~blank] = known[~blank[~undated]]
+        if problem := _first_problem(axis.labels, periods, undated & ~blank):
+            repeats = _mostly_repeat(known, len(periods))
+            return axis._replace(objection=problem, is_cross_section=repeats)
+    return axis._replace(periods=None if (np.diff(periods) == 1).all() else periods.copy())
+
+
+def _first_problem(labels: pd.Index, periods: Integers, undated: Flags) -> str | None:
     if undated.any():
-        periods = known.max(initial=0) + 2 * undated.cumsum()  # blank rows go last, apart
-        periods[~undated] = known
-    steps = np.diff(periods)
-    problem = None
-    if undated.any() and (lost := undated & ~np.isnan(columns).all(axis=0)).any():
-        row = int(lost.argmax())
-        problem = (
-            f"The date at position {row} is missing or unreadable ({row_name(axis.labels, row)}). "
+        row = int(undated.argmax())
+        return (
+            f"The date at position {row} is missing or unreadable ({row_name(labels, row)}). "
             "Drop that row, or fill in its date."
         )
-    elif not (steps > 0).all() and (repeated := pd.Index(periods).duplicated()).any():
-        problem = (
-            f"Duplicate dates: {row_name(axis.labels, repeated.argmax())} falls in the same period "
-            "as another row. Lags, horizons and blocks need one row for each period, so drop or "
+    if (repeated := pd.Index(periods).duplicated()).any():
+        return (
+            f"Duplicate dates: {row_name(labels, repeated.argmax())} falls in the same period as "
+            "another row. Lags, horizons and blocks need one row for each period, so drop or "
             "combine them."
         )
-    if problem:
-        return axis._replace(
-            objection=problem, is_cross_section=_mostly_repeat(known, len(periods))
-        )
-    return axis._replace(periods=None if (steps == 1).all() else periods.copy())
+    return None
 
 
 def _mostly_repeat(periods: Integers, rows: int) -> bool:

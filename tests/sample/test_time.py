@@ -191,6 +191,15 @@ def test_stacked_firms_are_not_one_series():
             npr.NPAutoReg(monthly()["x"].set_axis(index))
 
 
+def test_a_subset_can_pick_one_firm_from_a_panel(model):
+    panel = pd.concat({"a": monthly(seed=1), "b": monthly()}, names=["firm", "month"]).reset_index()
+    results = build(model, "formula", panel, dates="month", subset=panel["firm"] == "b").fit()
+    expected = build(model, "formula", monthly().rename_axis("month")).fit()
+    pd.testing.assert_series_equal(results.bse, expected.bse)
+    if model != "regression":
+        pd.testing.assert_series_equal(results.forecast(), expected.forecast())
+
+
 def test_a_date_column_shows_gaps_that_the_index_has_lost(model):
     dated = monthly().drop(MONTHS[50:55])
     results = build(model, "formula", dated.reset_index(names="month")).fit()
