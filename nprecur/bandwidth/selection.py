@@ -19,6 +19,7 @@ from .feasible import UNBOUNDED, Bounds
 from .search import minimise
 
 DEGREES = (0, 1, 2)
+_ROUNDING = 1e-24  # scaled criteria below this are exact fits, among which the simplest wins
 _CHARGE = 3.0  # for the square root of the degrees of freedom, in error variances
 
 
@@ -69,12 +70,8 @@ class Selector:
     """Cross-validation for one response, with a fixed left-out block."""
 
     def __init__(self, smoother: Smoother, rows: slice, leave_out: int, timeline: Timeline) -> None:
-        self.smoother, self.rows, self.leave_out, self.timeline = (
-            smoother,
-            rows,
-            leave_out,
-            timeline,
-        )
+        self.smoother, self.rows = smoother, rows
+        self.leave_out, self.timeline = leave_out, timeline
         self._criteria: dict[int, CrossValidation] = {}
         self._choices: dict[tuple[int | str, Bounds], Choice] = {}
 
@@ -132,9 +129,8 @@ class Selector:
         def score(candidate: tuple[int, float]) -> float:
             degree, bw = candidate
             freedom = LinearFit(regressor, kernel, bw, Rule(degree)).trace()
-            return (self.criterion(degree)(bw) + 1e-24) * (
-                1 + _CHARGE * math.sqrt(freedom) / regressor.size
-            )
+            charge = _CHARGE * math.sqrt(freedom) / regressor.size
+            return (self.criterion(degree)(bw) + _ROUNDING) * (1 + charge)
 
         candidates = dict.fromkeys(flat + [(choice.degree, choice.bw) for choice in best])
         degree, bw = min(candidates, key=score)

@@ -105,7 +105,7 @@ def _counted(
     periods = known
     if undated.any() or not ((known[1:] > known[:-1]).all() or pd.Index(known).is_unique):
         # Rows without values, such as a panel's other firms, need no period of their own.
-        blank = np.isnan(columns).all(axis=0)
+        blank = np.asarray(np.isnan(columns).all(axis=0))
         periods = known.max(initial=0) + 2 * np.arange(1, len(undated) + 1)
         periods[~undated & ~blank] = known[~blank[~undated]]
         if problem := _first_problem(axis.labels, periods, undated & ~blank):
