@@ -335,7 +335,7 @@ CONTINUING |= {
 @pytest.mark.parametrize("interface", ["pandas", "formula"])
 def test_forecast_labels_continue_the_index(interface, axis):
     frame = monthly().set_axis(CONTINUING[axis])
-    forecast = build("autoreg", interface, frame[:-5]).fit().forecast(5, reps=10)
+    forecast = build("autoreg", interface, frame.iloc[:-5]).fit().forecast(5, reps=10)
     assert list(forecast.index) == list(frame.index[-5:])
     assert build("predictive", interface, frame).fit().forecast().index[0] == frame.index[-1]
 
