@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..arrays import Floats, Seed
 from ..inference.paths import simulate_fitted
-from ..inference.residuals import diagnose
 from ..report import plots
 from ..sample.aligned import Series, in_time_order
 from ..sample.columns import is_table, row_name
@@ -224,9 +223,9 @@ class NPAutoRegResults(NPResults):
         return read_points(exog, self.model._data.endog_name and self.model.exog_names[0], None)
 
     def _own_notes(self) -> list[str]:
-        found = diagnose(self._estimate.residuals, self._sample.timeline)
+        found = self._diagnostics
         plain = abs(found.autocorrelation) > 3 / self.nobs**0.5 or found.ljung_box_pvalue < 0.001
-        if not plain or self.rsquared > 1 - 1e-12:
+        if not plain or self._is_exact:
             return []
         return [
             "The residuals are autocorrelated: the series needs more lags than the one fitted "

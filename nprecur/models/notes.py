@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..inference.shocks import correlation
+from ..inference.uncertainty import OVERLAP_TYPES
 from .recurrence import Recurrence
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def fit_notes(results: "NPResults", persistence: Recurrence | None) -> Iterator[
             "A finite bandwidth or a high R-squared is then no evidence of predictability: judge "
             "by the intervals."
         )
-        if results.cov_type not in ("hodrick", "overlap"):
+        if results.cov_type not in OVERLAP_TYPES:
             yield "These intervals cover too little under overlap. Use cov_type='overlap'."
     if model._data.axis.objection:
         yield f"The rows are treated as a cross-section. {model._data.axis.objection}"
@@ -72,7 +73,7 @@ def fit_notes(results: "NPResults", persistence: Recurrence | None) -> Iterator[
 def _endogeneity(results: "NPResults", persistence: Recurrence) -> Iterator[str]:
     sample = results._sample
     later, earlier = sample.timeline.neighbours(sample.x)
-    if not persistence.ar_root > _PERSISTENT or len(later) < 10 or results.rsquared > 1 - 1e-12:
+    if not persistence.ar_root > _PERSISTENT or len(later) < 10 or results._is_exact:
         return
     link = correlation(later - earlier, sample.timeline.neighbours(results._estimate.residuals)[0])
     if abs(link) > max(3 / np.sqrt(len(later)), 0.05):

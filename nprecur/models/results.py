@@ -11,6 +11,7 @@ import pandas as pd
 from ..alerts import warn
 from ..arrays import Floats, Seed
 from ..bandwidth.selection import Choice
+from ..inference.residuals import Diagnostics, diagnose
 from ..inference.uncertainty import Uncertainty
 from ..sample.columns import to_floats
 from ..sample.observations import read_points
@@ -378,6 +379,15 @@ class NPResults(Stored, Plots):
     @cached_property
     def _sample_prediction(self) -> PredictionResults:
         return PredictionResults(self, self._at_sample)
+
+    @cached_property
+    def _diagnostics(self) -> Diagnostics:
+        return diagnose(self._estimate.residuals, self._sample.timeline)
+
+    @property
+    def _is_exact(self) -> bool:
+        """Whether the residuals are only rounding, so that patterns in them mean nothing."""
+        return self.rsquared > 1 - 1e-12
 
     def _own_notes(self) -> list[str]:
         """Return summary notes particular to the kind of model."""

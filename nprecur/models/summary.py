@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..inference.residuals import LJUNG_BOX_LAGS, diagnose
+from ..inference.residuals import LJUNG_BOX_LAGS
 from ..report.tables import (
     Report,
     TextTable,
@@ -102,16 +102,17 @@ def _fit_table(results: "NPResults") -> TextTable:
         )
     left += [("Visits T_n(C):", str(results.n_visits)), ("Df Model:", fixed(results.df_model, 2))]
 
-    def against(degree: int) -> str:
-        rival = model.cv(np.inf, degree=degree)
-        return fixed(results.cv / rival, 4) if rival > 1e-20 * model.cv(np.inf, degree=0) else "n/a"
+    constant, line = (model.cv(np.inf, degree=degree) for degree in (0, 1))
+
+    def against(rival: float) -> str:
+        return fixed(results.cv / rival, 4) if rival > 1e-20 * constant else "n/a"
 
     right = [
         ("Bandwidth:", number(estimate.bw)),
         ("Flat fit:", "yes" if estimate.bw == math.inf else "no"),
         ("CV:", number(results.cv, 5)),
-        ("CV / CV of constant:", against(0)),
-        ("CV / CV of OLS:", against(1)),
+        ("CV / CV of constant:", against(constant)),
+        ("CV / CV of OLS:", against(line)),
         ("Left out each side:", str(results.leave_out)),
         ("Variance bandwidth:", number(estimate.bw_var)),
         ("Variance CV:", number(results.cv_var, 5)),
@@ -141,7 +142,7 @@ def _quantile_table(results: "NPResults", alpha: float) -> TextTable:
 
 
 def _residual_table(results: "NPResults") -> TextTable:
-    found = diagnose(results._estimate.residuals, results._sample.timeline)
+    found = results._diagnostics
     shape = [
         ("Residual skew:", fixed(found.skew, 3)),
         ("Residual kurtosis:", fixed(found.kurtosis, 3)),

@@ -126,6 +126,5 @@ def _too_few(data: Observations, rows: int, lag: int, horizon: int) -> ValueErro
             remedy += ". Integers count periods: if these rows are consecutive, use reset_index()"
     return ValueError(
         f"There are {rows} usable rows out of {len(data.endog)} in {names}{cause}, and "
-        f"at least {MIN_ROWS} "
-        f"are needed. {remedy}."
+        f"at least {MIN_ROWS} are needed. {remedy}."
     )

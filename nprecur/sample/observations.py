@@ -90,15 +90,14 @@ def from_formula(
             term.columns[name] = column if order is None else column[order]
         values = term.evaluate(term.columns, labels)
         if order is not None:
-            values = values[order.argsort()]
+            in_time_order, values = values, np.empty_like(values)
+            values[order] = in_time_order
         if wanted is not None:
             values = np.where(wanted, values, np.nan)
         return values
 
-    values, names = (
-        [evaluate(term) for term in terms],
-        [term.bare_column or term.code for term in terms],
-    )
+    values = [evaluate(term) for term in terms]
+    names = [term.bare_column or term.code for term in terms]
     regressor = terms[1] if codes[1] else None
     return Observations(
         values[0], values[-1], names[0], names[-1], axis, True, formula, regressor, wanted
@@ -168,11 +167,7 @@ def _read_subset(subset: Any, index: pd.Index) -> Flags:
         subset = index[index.slice_indexer(subset.start, subset.stop, subset.step)]
     if np.ndim(subset) != 1 and not isinstance(subset, list):
         raise TypeError(f"subset must be a boolean mask or a list of index labels; got {subset!r}.")
-    values = (
-        subset
-        if isinstance(subset, pd.Index)
-        else pd.Index(list(subset) if isinstance(subset, range) else subset)
-    )
+    values = subset if isinstance(subset, pd.Index) else pd.Index(subset)
     if pd.api.types.infer_dtype(values) == "boolean":
         if isinstance(subset, pd.Series):
             require_same_index(subset.index, index, "subset and data")
