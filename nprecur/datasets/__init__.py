@@ -1,10 +1,12 @@
-"""Data that ship with the package."""
+"""Data that ship with the package, and a reader for the Goyal-Welch file."""
 
 from importlib.resources import files
 
 import pandas as pd
 
-__all__ = ["load_returns"]
+from .goyal_welch import read_goyal_welch
+
+__all__ = ["load_returns", "read_goyal_welch"]
 
 
 def load_returns() -> pd.DataFrame:
