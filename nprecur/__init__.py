@@ -12,6 +12,8 @@ from .bandwidth.feasible import BandwidthSet
 from .models.autoreg import NPAutoReg
 from .models.autoreg_results import NPAutoRegResults
 from .models.forecast import ForecastResults
+from .models.hypotheses import KernelTest
+from .models.ivx import IVXResults, ivx
 from .models.margins import MarginalEffects
 from .models.prediction import PredictionResults
 from .models.predictive import NPPredictiveRegression
@@ -26,6 +28,8 @@ __all__ = [
     "BandwidthWarning",
     "ExtrapolationWarning",
     "ForecastResults",
+    "IVXResults",
+    "KernelTest",
     "MarginalEffects",
     "NPAutoReg",
     "NPAutoRegResults",
@@ -36,6 +40,7 @@ __all__ = [
     "PredictionResults",
     "Recurrence",
     "datasets",
+    "ivx",
     "load",
     "loads",
     "simulation",

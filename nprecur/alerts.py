@@ -3,9 +3,18 @@
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 
-_LIBRARY_FILES = (os.path.dirname(__file__) + os.sep, sys.modules["functools"].__file__ or "")
+_LIBRARY_FILES = (
+    os.path.dirname(__file__) + os.sep,
+    *(sys.modules[name].__file__ or "" for name in ("functools", "contextlib")),
+)
+_HELD: ContextVar[tuple[type[UserWarning] | None, list[str]]] = ContextVar(
+    "held", default=(None, [])
+)
 
 
 class BandwidthWarning(UserWarning):
@@ -18,8 +27,25 @@ class ExtrapolationWarning(UserWarning):
 
 def warn(message: str, category: type[UserWarning]) -> None:
     """Warn at the user's own line, however many lazy steps lie in between."""
+    held, messages = _HELD.get()
+    if category is held:
+        messages.append(message)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_code.co_filename.startswith(_LIBRARY_FILES):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def counted(category: type[UserWarning], occasions: str) -> Iterator[None]:
+    """Turn all the warnings of one kind into a single one that gives their number."""
+    messages: list[str] = []
+    token = _HELD.set((category, messages))
+    try:
+        yield
+    finally:
+        _HELD.reset(token)
+    if messages:
+        warn(f"{len(messages)} {occasions} gave a warning like this: {messages[0]}", category)

@@ -1,6 +1,7 @@
 """The formulas of docs/methods.md, by direct sums. This imports nothing from the package."""
 
 import decimal
+import itertools
 
 import numpy as np
 from scipy import stats
@@ -238,3 +239,134 @@ def beta(x):
     lags = np.unique(np.geomspace(len(x) ** (1 / 3), len(x) ** (2 / 3), 12).round().astype(int))
     shares = [np.mean(abs(x[k:] - x[:-k]) <= np.diff(x).std()) for k in lags]
     return 1 + np.polyfit(np.log(lags), np.log(shares), 1)[0]
+
+
+def product_kernel(x, at, bw, kinds, kernel="gaussian"):
+    """The log of the product kernel. Kinds are c (continuous), u (unordered) and o (ordered)."""
+    logs = np.zeros(len(x))
+    for d, h, kind in zip((x - at).T, bw, kinds, strict=True):
+        if kind != "c":
+            logs += (np.log(h) if h else -1e6) * (abs(d) if kind == "o" else d != 0)
+        elif kernel == "gaussian":
+            logs -= (d / h) ** 2 / 2
+        else:
+            with np.errstate(divide="ignore"):
+                logs += np.log(kernel_values(d, h, kernel))
+    return logs
+
+
+def product_weights(
+    x, at, bw, kinds, kernel="gaussian", degree=0, keep=None, slope=None, shrink=True
+):
+    """The weights of the fit at one point, or of its slope in the regressor at position `slope`."""
+    left_out, keep = keep is not None, np.ones(len(x), bool) if keep is None else keep
+    logs = np.where(keep, product_kernel(x, at, bw, kinds, kernel), -np.inf)
+    if kernel == "gaussian":
+        k = np.where(logs >= logs.max() - 60, np.exp(logs - logs.max()), 0)
+    else:
+        k = np.exp(logs)
+    if not k.any():
+        if not left_out:
+            return np.full(len(x), np.nan)
+        logs = np.where(keep, product_kernel(x, at, bw, kinds), -np.inf)
+        k, degree = 1.0 * (logs >= logs.max() * (1 + 1e-12)), 0
+    p = (k / k.sum()).astype(np.longdouble)
+    if slope is not None and degree == 0:
+        u = (x[:, slope] - at[slope]) / bw[slope]
+        rate = u
+        if kernel != "gaussian":
+            rate = -DERIVATIVES[kernel](u) / np.where(k > 0, PROFILES[kernel](u), np.inf)
+        return (p * (rate - p @ rate) / bw[slope]).astype(float)
+
+    axes = [j for j, kind in enumerate(kinds) if kind == "c"]
+    units = np.minimum(bw, x.std(axis=0))
+    u = (x - at).astype(np.longdouble) / np.where(units > 0, units, 1)
+    flat = all(h == (np.inf if kind == "c" else 1) for h, kind in zip(bw, kinds, strict=True))
+    done, factor, share = [], 0, 1
+    for size in range(degree + 1):
+        part = leverage = 0
+        for term in itertools.combinations_with_replacement(axes, size):
+            if len(set(term)) > 1 and (size == 3 or len(axes) > 4):
+                continue
+            if any(term.count(j) >= len(set(x[:, j])) for j in term):
+                continue
+            values = u[:, list(term)].prod(axis=1)
+            ends, raw = np.array([size == 0, term == (slope,)], np.longdouble), p @ values**2
+            for other, other_ends, norm in done:
+                overlap = p @ (values * other) / norm
+                values, ends = values - overlap * other, ends - overlap * other_ends
+            norm, floor = p @ values**2, 1e-12 * raw + 1e-300
+            leverage += (ends[0] ** 2 + ends[1] ** 2 * (size > 1)) / max(norm, floor)
+            if norm > floor:
+                done.append((values, ends, norm))
+                part = part + values * ends[int(slope is not None)] / norm
+        if size and shrink and not flat and leverage:
+            share = min(share, 1 / (p @ p) / leverage)
+        factor = factor + share * part
+    return (p * factor / (1 if slope is None else units[slope])).astype(float)
+
+
+def product_matrix(x, points, bw, kinds, kernel="gaussian", degree=0, **options):
+    return np.array([product_weights(x, at, bw, kinds, kernel, degree, **options) for at in points])
+
+
+def product_residuals(y, x, bw, kinds, kernel="gaussian", degree=0, leave_out=0, t=None):
+    t = np.arange(len(x)) if t is None else t
+    rows = [
+        product_weights(x, at, bw, kinds, kernel, degree, abs(t - now) > leave_out)
+        for at, now in zip(x, t, strict=True)
+    ]
+    return y - np.array(rows) @ y
+
+
+def design_matrix(x, kinds):
+    columns = [np.ones(len(x))]
+    for column, kind in zip(x.T, kinds, strict=True):
+        columns += [column] if kind == "c" else [column == level for level in np.unique(column)[1:]]
+    return np.column_stack(columns)
+
+
+def z_statistics(y, x, kinds, linear, leave_out=0, t=None):
+    """Z at the four bandwidths, for each column of y."""
+    t = np.arange(len(x)) if t is None else t
+    design = design_matrix(x, kinds)[:, : None if linear else 1]
+    e = y - design @ np.linalg.lstsq(design, y, rcond=None)[0]
+    statistics = []
+    for scale in (1, 1 / 2, 1 / 4, 1 / 8):
+        bw = [
+            scale * column.std() if kind == "c" else np.exp(-0.5 / scale**2)
+            for column, kind in zip(x.T, kinds, strict=True)
+        ]
+        k = np.exp([product_kernel(x, at, bw, kinds) for at in x]) * (
+            abs(t[:, None] - t) > leave_out
+        )
+        statistics.append(
+            (e * (k @ e)).sum(axis=0) / np.sqrt(2 * (e**2 * (k**2 @ e**2)).sum(axis=0))
+        )
+    return np.array(statistics)
+
+
+def ivx(r, x, horizon):
+    """The IVX slopes and joint Wald statistic, by loops, for complete series."""
+    y, before, after = r[1:], x[:-1], x[1:]
+    n, lags = len(y), int(round(len(y) ** (1 / 3), 9))
+    design = np.column_stack([np.ones(n), before])
+    e = y - design @ np.linalg.lstsq(design, y, rcond=None)[0]
+    u = after - before * (before * after).sum(axis=0) / (before**2).sum(axis=0)
+    omega_uu, omega_eu = u.T @ u / n, u.T @ e / n
+    for lag in range(1, lags + 1):
+        weight = (1 - lag / (lags + 1)) / n
+        omega_uu = omega_uu + weight * (u[lag:].T @ u[:-lag] + u[:-lag].T @ u[lag:])
+        omega_eu = omega_eu + weight * u[lag:].T @ e[:-lag]
+    z = np.zeros_like(before)
+    for t in range(1, n):
+        z[t] = (1 - n**-0.95) * z[t - 1] + x[t] - x[t - 1]
+    m = n - horizon + 1
+    y_k, x_k, z_k = (
+        np.array([v[t : t + horizon].sum(axis=0) for t in range(m)]) for v in (y, before, z)
+    )
+    signal, variance = z[:m].T @ (y_k - y_k.mean()), e @ e / n
+    rest = variance - omega_eu @ np.linalg.solve(omega_uu, omega_eu)
+    middle = variance * z_k.T @ z_k - m * rest * np.outer(z_k.mean(axis=0), z_k.mean(axis=0))
+    slopes = np.linalg.solve(z[:m].T @ (x_k - x_k.mean(axis=0)), signal)
+    return slopes, signal @ np.linalg.solve(middle, signal)

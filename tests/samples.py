@@ -64,3 +64,18 @@ def assert_close(actual, expected, tolerance=1e-9):
     finite = np.abs(expected[np.isfinite(expected)])
     typical = np.median(finite[finite > 0]) if finite.any() else 1.0
     np.testing.assert_allclose(np.asarray(actual, float), expected, tolerance, tolerance * typical)
+
+
+def mixed(kinds, n=120, seed=0):
+    """A response, its regressors as a frame, and the same as numbers. The first c is a walk."""
+    rng, frame, y = np.random.default_rng(seed), pd.DataFrame(), 0
+    for k, kind in enumerate(kinds):
+        if kind == "c":
+            values = ar1(rng, n, 0.3) if "c" in kinds[:k] else ar1(rng, n, 1.0) / 3
+            frame[f"x{k}"] = values
+        else:
+            values = rng.integers(3 if kind == "u" else 4, size=n)
+            frame[f"x{k}"] = pd.Categorical.from_codes(values, list("dcba"), kind == "o")
+        y = y + np.sin(values + k)
+    numbers = frame.apply(lambda column: column if column.dtype == float else column.cat.codes)
+    return y + 0.4 * rng.standard_normal(n), frame, numbers.to_numpy(float)

@@ -20,8 +20,8 @@ from nprecur.__main__ import main
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "__main__", "simulation", "datasets", "models", "report", "inference", "bandwidth",
-    "smoothing", "sample", "timeline", "alerts", "arrays",
+    "__main__", "simulation", "evaluation", "datasets", "models", "report", "inference",
+    "bandwidth", "smoothing", "sample", "timeline", "kinds", "progress", "blas", "alerts", "arrays",
 ]  # fmt: skip
 CONFINED = {
     "numba": {"smoothing"},
@@ -59,6 +59,7 @@ def test_imports_point_down_the_layers():
 def test_the_reference_imports_nothing_from_the_package():
     assert {name.split(".")[0] for name in imports(ROOT / "tests" / "naive.py")} == {
         "decimal",
+        "itertools",
         "numpy",
         "scipy",
     }

@@ -1,11 +1,14 @@
 """Mean squared errors as functions of the bandwidth: cross-validation and ASE."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Flags, Floats
 from ..smoothing.blocks import KEEP_ALL
+from ..smoothing.product.fitting import Local, ProductSmoother
+from ..smoothing.product.sums import LeftOut, leave_out_of
 from ..smoothing.smoother import Smoother
 from ..smoothing.sorting import unsort
 from ..smoothing.weights import Rule
@@ -75,3 +78,52 @@ class CrossValidation(Criterion):
         np.subtract(smoother.y, residuals, out=residuals)
         residuals *= smoother.scale
         return unsort(residuals, smoother.regressor.order)
+
+
+class ProductCriterion:
+    """Cross-validation for several regressors or, given the `truth`, the distance from it."""
+
+    def __init__(
+        self,
+        smoother: ProductSmoother,
+        degree: int,
+        rows: Flags,
+        leave_out: int,
+        timeline: Timeline,
+        truth: Floats | None = None,
+    ) -> None:
+        self.smoother, self.degree, self.size = smoother, degree, int(rows.sum())
+        self._rows, self._leave_out, self._timeline = rows, leave_out, timeline
+        self._observed, self._left_out = smoother.y, LeftOut()
+        if truth is None:
+            self._left_out = leave_out_of(smoother.regressor, leave_out, timeline)
+        else:
+            self._observed = (truth[smoother.regressor.order] - smoother.offset) / smoother.scale
+
+    def __call__(self, bw: Sequence[float], exact: bool = True) -> float:
+        """Evaluate in the smoother's scaled units, to about seven digits unless `exact`."""
+        errors = self._errors(bw, exact) * self._rows
+        return dot(errors, errors) / self.size
+
+    def value(self, bw: Sequence[float]) -> float:
+        """Evaluate the criterion exactly, in the squared units of y."""
+        return self(bw) * self.smoother.scale * self.smoother.scale
+
+    def residuals(self, bw: Sequence[float]) -> Floats:
+        """Return every row's left-out residual, in the user's units and order."""
+        return unsort(self._errors(bw, True) * self.smoother.scale, self.smoother.regressor.order)
+
+    def margin(self, k: int) -> CrossValidation | None:
+        """Return the cross-validation of one regressor alone, if it is continuous and varies."""
+        regressor = self.smoother.regressor
+        if k not in regressor.margins or not regressor.margins[k].extent:
+            return None
+        y = unsort(self.smoother.y, regressor.order)
+        alone = Smoother(regressor.margins[k], y, self.smoother.kernel)
+        rows = slice(0, regressor.size)
+        return CrossValidation(alone, self.degree, rows, self._leave_out, self._timeline)
+
+    def _errors(self, bw: Sequence[float], exact: bool) -> Floats:
+        smoother, rule = self.smoother, Rule(self.degree, nearest_if_empty=True)
+        local = Local(smoother.regressor, smoother.kernel, bw, rule, exact)
+        return self._observed - local.fit(smoother.y, None, self._left_out).values

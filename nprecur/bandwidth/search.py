@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..kinds import Bandwidth
 from .criterion import Criterion
 from .feasible import Bounds
 
@@ -24,8 +25,8 @@ Point = tuple[float, float]  # log h, and the criterion there
 class Search(NamedTuple):
     """The best bandwidth, and every one tried."""
 
-    bw: float
-    tried: list[float]
+    bw: Bandwidth
+    tried: list[Bandwidth]
 
 
 class _Landmarks(NamedTuple):

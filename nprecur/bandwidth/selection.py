@@ -1,26 +1,22 @@
-"""Choosing the bandwidth, the degree and the left-out block by cross-validation."""
+"""Choosing the bandwidth and the degree by cross-validation."""
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..alerts import BandwidthWarning, warn
 from ..arrays import Floats
-from ..smoothing.kernels import Profile
-from ..smoothing.linear import LinearFit
-from ..smoothing.regressor import SortedRegressor
-from ..smoothing.smoother import Smoother
+from ..kinds import Bandwidth
 from ..smoothing.weights import Rule
-from ..timeline import Timeline, dot
-from .criterion import CrossValidation
-from .feasible import UNBOUNDED, Bounds
-from .search import minimise
+from .criterion import CrossValidation, ProductCriterion
+from .engine import Engine
+from .feasible import Limits
 
-DEGREES = (0, 1, 2)
 _ROUNDING = 1e-24  # scaled criteria below this are exact fits, among which the simplest wins
 _CHARGE = 3.0  # for the square root of the degrees of freedom, in error variances
+Tried = dict[int, list[Bandwidth]]
 
 
 class Request(NamedTuple):
@@ -29,10 +25,15 @@ class Request(NamedTuple):
     A saved result also gives the degree that it chose and the bandwidths that it tried.
     """
 
-    bw: float | None = None
-    bounds: Bounds = UNBOUNDED
+    bw: Bandwidth | None
+    bounds: Limits
     degree: int | None = None
-    tried: dict[int, list[float]] | None = None
+    tried: Tried | None = None
+
+    def afresh(self) -> "Request":
+        """Return what was first asked for, so that it can be asked of other data."""
+        searched = any(len(bandwidths) > 1 for bandwidths in (self.tried or {}).values())
+        return Request(None if searched else self.bw, self.bounds)
 
 
 class Choice:
@@ -40,24 +41,28 @@ class Choice:
 
     def __init__(
         self,
-        criteria: dict[int, CrossValidation],
+        criteria: dict[int, CrossValidation | ProductCriterion],
         degree: int,
-        bw: float,
-        tried: dict[int, list[float]],
+        bw: Bandwidth,
+        tried: Tried,
     ) -> None:
         self._criteria, self.degree, self.bw, self.tried = criteria, degree, bw, tried
 
     @cached_property
     def value(self) -> float:
         """The criterion."""
-        return self._criteria[self.degree].value(self.bw)
+        return self.value_at(self.bw)
+
+    def value_at(self, bw: Bandwidth) -> float:
+        """Evaluate the chosen degree's criterion at any bandwidth."""
+        return self._criteria[self.degree].value(bw)
 
     @cached_property
     def residuals(self) -> Floats:
         """The left-out residuals."""
         return self._criteria[self.degree].residuals(self.bw)
 
-    def path(self) -> list[tuple[float, int, float]]:
+    def path(self) -> list[tuple[Bandwidth, int, float]]:
         """List each bandwidth tried with its degree and criterion, now evaluated exactly."""
         return [
             (bw, degree, self._criteria[degree].value(bw))
@@ -69,67 +74,75 @@ class Choice:
 class Selector:
     """Cross-validation for one response, with a fixed left-out block."""
 
-    def __init__(self, smoother: Smoother, rows: slice, leave_out: int, timeline: Timeline) -> None:
-        self.smoother, self.rows = smoother, rows
-        self.leave_out, self.timeline = leave_out, timeline
-        self._criteria: dict[int, CrossValidation] = {}
-        self._choices: dict[tuple[int | str, Bounds], Choice] = {}
+    def __init__(self, engine: Engine, smoother: Any, leave_out: int) -> None:
+        self._engine, self._smoother, self.leave_out = engine, smoother, leave_out
+        self._criteria: dict[int, CrossValidation | ProductCriterion] = {}
+        self._choices: dict[tuple[int | str, Limits], Choice] = {}
 
-    def criterion(self, degree: int) -> CrossValidation:
+    def criterion(self, degree: int) -> CrossValidation | ProductCriterion:
         """Return the criterion for one degree."""
         if degree not in self._criteria:
-            self._criteria[degree] = CrossValidation(
-                self.smoother, degree, self.rows, self.leave_out, self.timeline
+            self._criteria[degree] = self._engine.cross_validation(
+                self._smoother, degree, self.leave_out
             )
         return self._criteria[degree]
 
     def carry_out(self, request: Request, degree: int | str, option: str) -> Choice:
         """Make the choice that `request` asks for. `option` names its set in a warning."""
-        if request.bw is None:
+        bw = request.bw
+        if bw is None:
             choice = self.choose(degree, request.bounds)
-            low, high = request.bounds
-            if low < high and choice.bw in (low, high) and choice.bw < math.inf:
-                warn(
-                    f"The best bandwidth, {choice.bw:.4g}, is on the edge of {option} "
-                    f"({low:.4g}, {high:.4g}). A wider set may fit better.",
-                    BandwidthWarning,
-                )
+            if request.bounds != self._engine.unbounded:
+                self._check_edges(choice.bw, request.bounds, option)
             return choice
         if request.degree is not None:
             degree = request.degree
         if isinstance(degree, str):
-            return self.choose(degree, (request.bw, request.bw))
-        return self._choice(degree, request.bw, request.tried or {degree: [request.bw]})
+            return self.choose(degree, tuple(zip(bw, bw, strict=True)) if np.ndim(bw) else (bw, bw))
+        return self._choice(degree, bw, request.tried or {degree: [bw]})
 
-    def choose(self, degree: int | str, bounds: Bounds = UNBOUNDED) -> Choice:
+    def choose(self, degree: int | str, bounds: Limits) -> Choice:
         """Minimise the criterion within `bounds`, over degrees too if `degree` is "cv"."""
         if (degree, bounds) not in self._choices:
             if isinstance(degree, int):
-                search = minimise(self.criterion(degree), bounds)
+                search = self._engine.minimise(self.criterion(degree), bounds)
                 choice = self._choice(degree, search.bw, {degree: search.tried})
             else:
                 choice = self._choose_degree(bounds)
             self._choices[degree, bounds] = choice
         return self._choices[degree, bounds]
 
-    def _choice(self, degree: int, bw: float, tried: dict[int, list[float]]) -> Choice:
+    def _choice(self, degree: int, bw: Bandwidth, tried: Tried) -> Choice:
         return Choice({each: self.criterion(each) for each in tried}, degree, bw, tried)
 
-    def _choose_degree(self, bounds: Bounds) -> Choice:
+    def _check_edges(self, bw: Bandwidth, bounds: Limits, option: str) -> None:
+        widest = np.reshape(self._engine.unbounded, (-1, 2))
+        for each, (low, high), natural in zip(
+            np.ravel(bw), np.reshape(bounds, (-1, 2)), widest, strict=True
+        ):
+            if low < high and each in (low, high) and each not in natural:
+                warn(
+                    f"The best bandwidth, {each:.4g}, is on the edge of {option} "
+                    f"({low:.4g}, {high:.4g}). A wider set may fit better.",
+                    BandwidthWarning,
+                )
+
+    def _choose_degree(self, bounds: Limits) -> Choice:
         """Compare each degree's best and flat fits, with a charge for complexity.
 
         The lowest of several nearly equal criteria is mostly luck, which grows as the square root
         of the degrees of freedom. The charge sends such contests to the simpler fit.
         """
-        regressor, kernel = self.smoother.regressor, self.smoother.kernel
-        best = [self.choose(degree, bounds) for degree in DEGREES[: len(regressor.distinct)]]
+        engine = self._engine
+        best = [self.choose(degree, bounds) for degree in engine.degrees]
         tried = {choice.degree: choice.tried[choice.degree] for choice in best}
-        flat = [(choice.degree, math.inf) for choice in best if bounds[1] == math.inf]
+        widest = _widest(bounds)
+        flat = [(choice.degree, widest) for choice in best if widest == _widest(engine.unbounded)]
 
-        def score(candidate: tuple[int, float]) -> float:
+        def score(candidate: tuple[int, Bandwidth]) -> float:
             degree, bw = candidate
-            freedom = LinearFit(regressor, kernel, bw, Rule(degree)).trace()
-            charge = _CHARGE * math.sqrt(freedom) / regressor.size
+            freedom = engine.linear_fit(bw, Rule(degree), None).trace()
+            charge = _CHARGE * math.sqrt(freedom) / len(engine.x)
             return (self.criterion(degree)(bw) + _ROUNDING) * (1 + charge)
 
         candidates = dict.fromkeys(flat + [(choice.degree, choice.bw) for choice in best])
@@ -137,71 +150,5 @@ class Selector:
         return self._choice(degree, bw, tried)
 
 
-class Regression:
-    """The arrays and options of one regression, sorted once for every later fit.
-
-    Parameters
-    ----------
-    leave_out : int or "auto"
-        "auto" looks for autocorrelation in the leave-one-out residuals, on first use.
-    objection : str, optional
-        Why the timeline cannot be relied on. It is raised if "auto" finds that it needs to.
-    """
-
-    def __init__(
-        self,
-        y: Floats,
-        x: Floats,
-        timeline: Timeline,
-        kernel: Profile,
-        degree: int | str,
-        compact_set: Bounds | None,
-        leave_out: int | str,
-        objection: str | None = None,
-    ) -> None:
-        self.y, self.x, self.timeline, self.kernel, self.degree = y, x, timeline, kernel, degree
-        self.leave_out, self._compact_set, self._objection = leave_out, compact_set, objection
-
-    @cached_property
-    def regressor(self) -> SortedRegressor:
-        """The sorted regressor."""
-        return SortedRegressor(self.x)
-
-    @cached_property
-    def rows(self) -> slice:
-        """The sorted rows in the compact set."""
-        return self.regressor.rows_within(self._compact_set)
-
-    @cached_property
-    def smoother(self) -> Smoother:
-        """The smoother of y."""
-        return Smoother(self.regressor, self.y, self.kernel)
-
-    @cached_property
-    def selector(self) -> Selector:
-        """Cross-validation of the mean, with the left-out block settled."""
-        if isinstance(self.leave_out, int):
-            return Selector(self.smoother, self.rows, self.leave_out, self.timeline)
-        plain = Selector(self.smoother, self.rows, 0, self.timeline)
-        residuals = plain.choose(self.degree).residuals
-        is_exact = dot(residuals, residuals) <= len(residuals) * (1e-13 * self.smoother.scale) ** 2
-        block = 0 if is_exact else _block_for(residuals, self.timeline)
-        if block and self._objection:
-            raise ValueError(self._objection)
-        return Selector(self.smoother, self.rows, block, self.timeline) if block else plain
-
-    def smoother_of_squares(self, values: Floats) -> Smoother:
-        """Return a smoother of the squares of `values`."""
-        return Smoother(self.regressor, values * values, self.kernel, centre=False)
-
-
-def _block_for(residuals: Floats, timeline: Timeline) -> int:
-    """Return the block that leave-one-out residuals call for: 0 unless plainly autocorrelated."""
-    correlation = timeline.autocorrelations(residuals, 1)[0]
-    if not correlation > 3 / math.sqrt(timeline.size):
-        return 0
-    # Where y is nearly noiseless, a few large biases in a row would pass for autocorrelation.
-    products = np.multiply(*timeline.neighbours(residuals - residuals.mean()))
-    if not products.sum() > 2.5 * math.sqrt(dot(products, products)):
-        return 0
-    return min(math.ceil(math.log(0.02) / math.log(min(correlation, 0.9))), timeline.size // 10)
+def _widest(bounds: Limits) -> Bandwidth:
+    return tuple(high for _, high in bounds) if np.ndim(bounds) == 2 else bounds[1]

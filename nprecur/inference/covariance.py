@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..smoothing.kernels import Profile
+from ..bandwidth.engine import Engine
+from ..kinds import Bandwidth
 from ..smoothing.linear import LinearFit
-from ..smoothing.regressor import SortedRegressor
+from ..smoothing.product.linear import ProductFit
 from ..smoothing.weights import Rule
 from ..timeline import Timeline
 from .interpolation import NODES, interpolate
@@ -21,15 +22,14 @@ _NODES_PER_BANDWIDTH = 16
 class Weighting(NamedTuple):
     """Everything that fixes a fit's weights, and the rows' variances if they are to count."""
 
-    regressor: SortedRegressor
-    kernel: Profile
-    bw: float
+    engine: Engine
+    bw: Bandwidth
     rule: Rule
     variances: Floats | None = None
 
-    def at(self, points: Floats | None) -> LinearFit:
+    def at(self, points: Floats | None) -> LinearFit | ProductFit:
         """Return the weights at `points`, or at the sample."""
-        return LinearFit(self.regressor, self.kernel, self.bw, self.rule, points)
+        return self.engine.linear_fit(self.bw, self.rule, points)
 
 
 class Independent:
@@ -76,20 +76,20 @@ class _Dependent(Independent):
             )
 
         if not len(points):
-            return points
-        distinct, position = np.unique(points, return_inverse=True)
+            return np.empty(0)
+        distinct, position, smooth = points, np.arange(len(points)), False
+        if points.ndim == 1:
+            distinct, position = np.unique(points, return_inverse=True)
+            smooth = weighting.engine.kernel.is_gaussian or weighting.bw == math.inf
         # With smooth weights, a few points in each bandwidth determine the forms between them.
-        smooth, needed = (
-            weighting.kernel.is_gaussian or weighting.bw == math.inf,
-            float(len(distinct)),
-        )
+        needed, rows = float(len(distinct)), len(weighting.engine.x)
         if smooth:
             span = (distinct[-1] - distinct[0]) / weighting.bw
             needed = min(needed, _NODES_PER_BANDWIDTH * (span + NODES))
-        if needed * weighting.regressor.size > MAX_PAIRS:
+        if needed * rows > MAX_PAIRS:
             raise ValueError(
                 f"Errors that allow for serial correlation at {len(distinct):,} points of "
-                f"{weighting.regressor.size:,} rows pass the limit of {MAX_PAIRS:,} point-row "
+                f"{rows:,} rows pass the limit of {MAX_PAIRS:,} point-row "
                 "pairs. Use get_curve(), or get_prediction() at fewer points."
             )
         forms = interpolate(forms_at, distinct, 2 * weighting.bw) if smooth else forms_at(distinct)
@@ -118,25 +118,22 @@ class Banded(_Dependent):
         size = 1 << int(slots.max() + 2 * len(self._band)).bit_length()
         spectrum = np.maximum(2 * np.fft.rfft(self._band, size).real - 1, 0)
         line = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * np.sqrt(spectrum))
-        return self._amplitude() * line[slots]
-
-    def _amplitude(self) -> Floats:
-        return self.residuals
+        return self.residuals * line[slots]
 
 
 class Autocorrelated(Banded):
-    """Errors with the residuals' autocorrelations up to `lags`."""
+    """Errors with the residuals' autocorrelations up to `lags`, and their sizes or given ones."""
 
-    def __init__(self, residuals: Floats, timeline: Timeline, lags: int) -> None:
-        super().__init__(residuals, timeline, timeline.autocorrelations(residuals, lags))
+    def __init__(
+        self, residuals: Floats, timeline: Timeline, lags: int, sizes: Floats | None = None
+    ) -> None:
+        # In a draw, the residuals' own signs would apply their correlation a second time.
+        sizes = np.abs(residuals) if sizes is None else sizes
+        super().__init__(sizes, timeline, timeline.autocorrelations(residuals, lags))
 
     def forms(self, weights: Floats) -> Floats:
         """Add the independent form, as a floor: truncated correlations can sum to zero or less."""
         return np.column_stack([super().forms(weights), (weights * weights).sum(axis=1)])
-
-    def _amplitude(self) -> Floats:
-        # The residuals' own signs would apply their correlation a second time.
-        return np.abs(self.residuals)
 
 
 class NeweyWest(Banded):
@@ -157,8 +154,9 @@ class Hodrick(_Dependent):
 
     local = False
 
-    def __init__(self, series: OnePeriod) -> None:
+    def __init__(self, series: OnePeriod, degrees_of_freedom: float = math.inf) -> None:
         self._series = series
+        self.degrees_of_freedom = degrees_of_freedom
         self._sum = np.append(0.0, np.ones(series.horizon))
         used = self._spread(np.ones((1, len(series.origins))), self._sum)[0] > 0
         self._deviations = np.where(used, series.returns - series.returns[used].mean(), 0.0)
@@ -169,12 +167,9 @@ class Hodrick(_Dependent):
         return (scores * scores).sum(axis=1, keepdims=True)
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        """Refuse, because multiplier bands cover too little under overlap."""
-        raise ValueError(
-            "uniform=True is not available with cov_type 'hodrick' or 'overlap', where "
-            "simultaneous bands cover too little. Use pointwise intervals, at alpha divided by "
-            "their number."
-        )
+        """Draw overlapping sums of the one-period returns times Gaussian multipliers."""
+        returns = self._deviations * rng.standard_normal(len(self._deviations))
+        return np.convolve(returns[1:], self._sum[1:], "valid")[self._series.origins]
 
     def _spread(self, weights: Floats, taps: Floats) -> Floats:
         """Carry each origin's weight forward to the later periods that it depends on."""
@@ -187,8 +182,7 @@ class Overlap(Hodrick):
     """The larger of Hodrick's variance and one that adds the predictor's shocks."""
 
     def __init__(self, series: OnePeriod, shocks: Shocks) -> None:
-        super().__init__(series)
-        self.degrees_of_freedom = len(series.origins) / series.horizon
+        super().__init__(series, series.independent_returns)
         decay = shocks.root ** np.arange(series.horizon - 1)
         self._carry = np.concatenate([[0.0], decay.cumsum()[::-1], [0.0]])
         self._return_shocks = np.where(np.isnan(shocks.returns), self._deviations, shocks.returns)

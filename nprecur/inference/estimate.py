@@ -1,15 +1,15 @@
 """A fitted mean and variance function. Each part is computed when first asked for."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
-from ..bandwidth.criterion import AverageSquaredError
-from ..bandwidth.feasible import Bounds
-from ..bandwidth.search import minimise
-from ..bandwidth.selection import Choice, Regression, Request, Selector
-from ..smoothing.smoother import Smoother
+from ..bandwidth.criterion import Criterion, ProductCriterion
+from ..bandwidth.regression import Regression
+from ..bandwidth.selection import Choice, Request, Selector
+from ..kinds import Bandwidth
 from ..smoothing.weights import Rule
 
 
@@ -32,25 +32,26 @@ class Estimate:
     @cached_property
     def variance_choice(self) -> Choice:
         """The cross-validation of the variance."""
-        regression = self.regression
-        leave_out = regression.selector.leave_out
-        selector = Selector(self.squares, regression.rows, leave_out, regression.timeline)
+        selector = Selector(
+            self.regression.engine, self.squares, self.regression.selector.leave_out
+        )
         return selector.carry_out(self.variance_request, 0, "bw_var_set")
 
     @property
-    def bw(self) -> float:
+    def bw(self) -> Bandwidth:
         """The mean's bandwidth."""
         return self.mean_request.bw or self.mean_choice.bw
 
     @property
-    def bw_var(self) -> float:
+    def bw_var(self) -> Bandwidth:
         """The variance's bandwidth."""
         return self.variance_request.bw or self.variance_choice.bw
 
     @property
     def degree(self) -> int:
         """The degree of the mean's fit."""
-        degree = self.regression.degree
+        given = self.mean_request.degree
+        degree = self.regression.degree if given is None else given
         return degree if isinstance(degree, int) else self.mean_choice.degree
 
     @cached_property
@@ -64,23 +65,24 @@ class Estimate:
         return self.regression.y - self.fitted
 
     @cached_property
-    def squares(self) -> Smoother:
+    def squares(self) -> Any:
         """The smoother of the squared residuals."""
-        return self.regression.smoother_of_squares(self.residuals)
+        return self.regression.engine.smoother_of_squares(self.residuals)
 
     @property
     def left_out_residuals(self) -> Floats:
         """The response less the fit that cross-validation makes without it."""
         return self.mean_choice.residuals
 
-    def mean(self, points: Floats, nearest_if_empty: bool = False) -> Floats:
+    def mean(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
         """Return the fitted mean."""
         rule = Rule(self.degree, nearest_if_empty=nearest_if_empty)
         return self.regression.smoother.fit(self.bw, rule, points)
 
-    def variance(self, points: Floats | None) -> Floats:
+    def variance(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
         """Return the paper's variance function, the kernel mean of squared residuals."""
-        return np.maximum(self.squares.fit(self.bw_var, Rule(0), points), 0)
+        rule = Rule(0, nearest_if_empty=nearest_if_empty)
+        return np.maximum(self.squares.fit(self.bw_var, rule, points), 0)
 
     def noise(self, points: Floats | None) -> Floats:
         """Return s^2, the kernel mean of squared left-out residuals."""
@@ -92,23 +94,38 @@ class Estimate:
         """Return the counterpart of `noise` for the regression of the squared residuals."""
         return self._smooth_level(self._variance_left_out_squares, points)
 
-    def mean_error(self, truth: Floats) -> AverageSquaredError:
+    def mean_error(self, truth: Floats) -> Criterion | ProductCriterion:
         """Return the ASE of the mean as a function of the bandwidth."""
-        return AverageSquaredError(
-            self.regression.smoother, self.degree, self.regression.rows, truth
-        )
+        return self.regression.engine.error(self.regression.smoother, self.degree, truth)
 
-    def optimality(self, true_mean: Floats, true_variance: Floats | None) -> dict[str, float]:
+    def optimality(self, true_mean: Floats, true_variance: Floats | None) -> dict[str, Any]:
         """Judge the bandwidths as in Theorems 1 and 2. The second smooths the true errors."""
-        result = _optimality(self.mean_error(true_mean), self.bw, self.mean_request.bounds)
+        regression = self.regression
+        result = self._optimality(self.mean_error(true_mean), self.bw, self.mean_request)
         if true_variance is not None:
-            smoother = self.regression.smoother_of_squares(self.regression.y - true_mean)
-            error = AverageSquaredError(smoother, 0, self.regression.rows, true_variance)
-            variance = _optimality(error, self.bw_var, self.variance_request.bounds)
+            smoother = regression.engine.smoother_of_squares(regression.y - true_mean)
+            error = regression.engine.error(smoother, 0, true_variance)
+            variance = self._optimality(error, self.bw_var, self.variance_request)
             result |= {f"{name}_var": value for name, value in variance.items()}
         return result
 
-    def _smooth_level(self, smoother: Smoother, points: Floats | None) -> Floats:
+    def _optimality(
+        self, error: Criterion | ProductCriterion, bw: Bandwidth, request: Request
+    ) -> dict[str, Any]:
+        oracle_bw = self.regression.engine.minimise(error, request.bounds).bw
+        ase, oracle_ase = error.value(bw), error.value(oracle_bw)
+        low, high = np.transpose(request.bounds)
+        if ase < oracle_ase and np.all((low <= bw) & (bw <= high)):  # within the search's tolerance
+            oracle_bw, oracle_ase = bw, ase
+        return {
+            "ase": ase,
+            "oracle_bw": oracle_bw,
+            "oracle_ase": oracle_ase,
+            "ase_ratio": _ratio(ase, oracle_ase),
+            "bw_ratio": tuple(map(_ratio, bw, oracle_bw)) if np.ndim(bw) else _ratio(bw, oracle_bw),
+        }
+
+    def _smooth_level(self, smoother: Any, points: Floats | None) -> Floats:
         # The mean's window can hold data where the variance's narrower one is empty.
         return np.maximum(smoother.fit(self.bw_var, Rule(0, nearest_if_empty=True), points), 0)
 
@@ -117,26 +134,12 @@ class Estimate:
         return self._smooth_level(self._left_out_squares, None)
 
     @cached_property
-    def _left_out_squares(self) -> Smoother:
-        return self.regression.smoother_of_squares(self.left_out_residuals)
+    def _left_out_squares(self) -> Any:
+        return self.regression.engine.smoother_of_squares(self.left_out_residuals)
 
     @cached_property
-    def _variance_left_out_squares(self) -> Smoother:
-        return self.regression.smoother_of_squares(self.variance_choice.residuals)
-
-
-def _optimality(error: AverageSquaredError, bw: float, bounds: Bounds) -> dict[str, float]:
-    oracle_bw = minimise(error, bounds).bw
-    ase, oracle_ase = error.value(bw), error.value(oracle_bw)
-    if ase < oracle_ase and bounds[0] <= bw <= bounds[1]:  # closer than the search's tolerance
-        oracle_bw, oracle_ase = bw, ase
-    return {
-        "ase": ase,
-        "oracle_bw": oracle_bw,
-        "oracle_ase": oracle_ase,
-        "ase_ratio": _ratio(ase, oracle_ase),
-        "bw_ratio": _ratio(bw, oracle_bw),
-    }
+    def _variance_left_out_squares(self) -> Any:
+        return self.regression.engine.smoother_of_squares(self.variance_choice.residuals)
 
 
 def _ratio(top: float, bottom: float) -> float:

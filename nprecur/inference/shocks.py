@@ -17,6 +17,11 @@ class OnePeriod(NamedTuple):
     origins: Integers  # the position of each row of the regression
     horizon: int
 
+    @property
+    def independent_returns(self) -> float:
+        """How many non-overlapping returns the rows amount to."""
+        return len(self.origins) / self.horizon
+
 
 class Line(NamedTuple):
     """A least-squares line."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats
+from ..kinds import CONTINUOUS, SINGLE, Bandwidth
 from ..smoothing.kernels import FLAT
-from ..smoothing.linear import kernel_mass
 from ..smoothing.weights import Rule
 from .covariance import (
     Autocorrelated,
@@ -25,8 +25,6 @@ from .shocks import OnePeriod, estimate_shocks
 
 COV_TYPES = ("kt", "kt_asymptotic", "HAC", "hodrick", "overlap")
 OVERLAP_TYPES = COV_TYPES[3:]
-_DESERTED = 1e-4  # local_nobs below which a gap in the data counts as outside it
-_DRAWS = 1000
 
 
 class Value(NamedTuple):
@@ -50,7 +48,7 @@ class Uncertainty:
         maxlags: int | None = None,
         one_period: OnePeriod | None = None,
     ) -> None:
-        self.estimate, self.cov_type = estimate, cov_type
+        self.estimate, self.cov_type, self._engine = estimate, cov_type, estimate.regression.engine
         self._regression, self._maxlags, self._one_period = estimate.regression, maxlags, one_period
 
     @property
@@ -63,7 +61,7 @@ class Uncertainty:
     @property
     def correcting_degree(self) -> int:
         """The degree of the fit that centres bias-corrected intervals."""
-        return min(3 if self.estimate.degree else 2, len(self._regression.regressor.distinct) - 1)
+        return min(3 if self.estimate.degree else 2, self._engine.highest_degree)
 
     @cached_property
     def covariance(self) -> Independent:
@@ -73,45 +71,42 @@ class Uncertainty:
         assert self._one_period is not None
         if self.cov_type == "hodrick":
             return Hodrick(self._one_period)
+        if self._engine.kinds != SINGLE:  # The adjustment is derived for one predictor.
+            return Hodrick(self._one_period, self._one_period.independent_returns)
         return Overlap(self._one_period, estimate_shocks(self._one_period))
 
     def quantile(self, alpha: float) -> float:
         """Return the critical value of pointwise intervals."""
         return critical_value(alpha, self.covariance.degrees_of_freedom)
 
-    def local_nobs(self, points: Floats, bw: float | None = None) -> Floats:
+    def local_nobs(self, points: Floats, bw: Bandwidth | None = None) -> Floats:
         """Return the kernel mass at each point, in rows."""
-        regression = self._regression
-        return kernel_mass(regression.regressor, regression.kernel, bw or self.estimate.bw, points)
+        return self._engine.kernel_mass(bw or self.estimate.bw, points)
 
     def extrapolated(self, points: Floats, local_nobs: Floats) -> Flags:
         """Mark the points beyond the sample's range, or with less than one row's weight."""
-        return self._outside(points) | (local_nobs < 1 - 1e-9)
-
-    def _outside(self, points: Floats) -> Flags:
-        regressor = self._regression.regressor
-        return (points < regressor.low) | (points > regressor.high)
+        return self._engine.regressor.outside(points) | (local_nobs < 1 - 1e-9)
 
     def mean(self, points: Floats, corrected: bool) -> Value:
         """Return the fit, or the bias-corrected fit, with its error."""
-        weighting = self._mean_weighting(corrected)
+        weighting = self.mean_weighting(corrected)
         centre = self._regression.smoother.fit(weighting.bw, weighting.rule, points)
         if self.cov_type == "kt_asymptotic" and not corrected:
             variance = self._asymptotic(self.estimate.variance(points), points, weighting.bw)
             return Value(centre, np.sqrt(variance))
         return Value(centre, self._error(weighting, points, corrected))
 
-    def slope(self, points: Floats, corrected: bool) -> Value:
-        """Return the slope at each point, with its error."""
-        weighting = self._slope_weighting(corrected)
+    def slope(self, points: Floats, regressor: int, corrected: bool) -> Value:
+        """Return the slope in one continuous regressor at each point, with its error."""
+        weighting = self._slope_weighting(regressor, corrected)
         return Value(
             weighting.at(points).apply(self._regression.y),
             self._error(weighting, points, corrected),
         )
 
-    def average_slope(self, corrected: bool) -> Value:
+    def average_slope(self, regressor: int, corrected: bool) -> Value:
         """Return the slope averaged over the sample, with its error."""
-        weights = self._slope_weighting(corrected).at(None).average_weights()
+        weights = self._slope_weighting(regressor, corrected).at(None).average_weights()
         centre = (weights * (self._regression.y - self._regression.smoother.offset)).sum()
         if self.covariance.local:
             weights *= np.sqrt(self._noise(None))
@@ -126,7 +121,9 @@ class Uncertainty:
         if self.cov_type == "kt_asymptotic":
             variance = self._asymptotic(estimate.variance_noise(points), points, estimate.bw_var)
             return Value(centre, np.sqrt(variance))
-        return Value(centre, self._variance_error(Rule(0), points))
+        return Value(
+            centre, self._variance_error(self._weighting(Rule(0), estimate.bw_var), points)
+        )
 
     def variance_band(
         self, points: Floats, value: Value, alpha: float, corrected: bool = True
@@ -140,9 +137,9 @@ class Uncertainty:
             smaller, larger = np.minimum(smaller, noise), np.maximum(larger, noise)
         elif corrected:
             # A quadratic's interval allows for smoothing bias, but alone it could be negative.
-            rule = Rule(min(2, self.correcting_degree))
-            centre = estimate.squares.fit(estimate.bw_var, rule, points)
-            limits = Value(centre, self._variance_error(rule, points)).interval(quantile)
+            quadratic = self._quadratic_in_variance
+            centre = estimate.squares.fit(quadratic.bw, quadratic.rule, points)
+            limits = Value(centre, self._variance_error(quadratic, points)).interval(quantile)
             lower, upper = np.minimum(lower, limits[0]), np.maximum(upper, limits[1])
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
             down, up = (np.exp(limit / value.centre - 1) for limit in (lower, upper))
@@ -151,33 +148,31 @@ class Uncertainty:
                 positive, larger * up, upper
             )
 
-    def uniform_quantile(
-        self, points: Floats, se: Floats, corrected: bool, alpha: float, rng: np.random.Generator
-    ) -> float:
-        """Return the critical value that makes the mean's band hold at all points at once."""
-        informative = (se > 0) & (se < np.inf)
-        if not informative.any():
-            return self.quantile(alpha)
-        fit = self._mean_weighting(corrected).at(points[informative])
-        draws = (fit.apply(self.covariance.draw(rng)) for _ in range(_DRAWS))
-        largest = [np.abs(draw / se[informative]).max() for draw in draws]
-        return max(float(np.quantile(largest, 1 - alpha)), self.quantile(alpha))
-
-    def _mean_weighting(self, corrected: bool) -> Weighting:
+    def mean_weighting(self, corrected: bool) -> Weighting:
+        """Return the weights of the fit, or of the bias-corrected fit."""
         degree, bw = self.estimate.degree, self.estimate.bw
         if not corrected:
             return self._weighting(Rule(degree), bw)
         # A cubic's bias is of the same order as a quadratic's, so that needs a narrower window.
-        return self._weighting(Rule(self.correcting_degree), bw * 2 / 3 if degree == 2 else bw)
+        bw = bw * 2 / 3 if degree == 2 else self._engine.sharpened(bw)
+        return self._weighting(Rule(self.correcting_degree), bw)
 
-    def _slope_weighting(self, corrected: bool) -> Weighting:
-        weighting = self._mean_weighting(corrected)
+    def _slope_weighting(self, regressor: int, corrected: bool) -> Weighting:
+        weighting = self.mean_weighting(corrected)
+        if corrected and self._engine.kinds != SINGLE:
+            # At the wider bandwidths of several regressors, a quadratic's slope is too biased.
+            return weighting._replace(rule=Rule(min(3, self._engine.highest_degree), 1 + regressor))
         # A uniform kernel's local constant is a step function, whose derivative says nothing.
-        steps = weighting.kernel == FLAT and weighting.bw < math.inf
-        return weighting._replace(rule=Rule(max(weighting.rule.degree, int(steps)), derivative=1))
+        steps = self._engine.kernel == FLAT and np.ravel(weighting.bw)[regressor] < math.inf
+        return weighting._replace(rule=Rule(max(weighting.rule.degree, int(steps)), 1 + regressor))
 
-    def _weighting(self, rule: Rule, bw: float) -> Weighting:
-        return Weighting(self._regression.regressor, self._regression.kernel, bw, rule)
+    @property
+    def _quadratic_in_variance(self) -> Weighting:
+        bw = self._engine.sharpened(self.estimate.bw_var)
+        return self._weighting(Rule(min(2, self.correcting_degree)), bw)
+
+    def _weighting(self, rule: Rule, bw: Bandwidth) -> Weighting:
+        return Weighting(self._engine, bw, rule)
 
     def _noise(self, points: Floats | None) -> Floats:
         asymptotic = self.cov_type == "kt_asymptotic"
@@ -186,7 +181,7 @@ class Uncertainty:
     def _error(self, weighting: Weighting, points: Floats, corrected: bool) -> Floats:
         if not self.covariance.local:
             return np.sqrt(self._spread(self.covariance, weighting, points))
-        if corrected and self.estimate.bw > 2 * self.estimate.bw_var:
+        if corrected and np.any(np.divide(self.estimate.bw, 2) > self.estimate.bw_var):
             # The variance changes within the mean's window, so each row needs its own.
             weighting = weighting._replace(variances=self._noise(None))
             return np.sqrt(self._spread(self.covariance, weighting, points))
@@ -199,8 +194,7 @@ class Uncertainty:
         variance = covariance.of_fit(weighting, points)
         if weighting.rule.degree == 0:
             return variance
-        away = self._outside(points) | (self.local_nobs(points, weighting.bw) < _DESERTED)
-        away &= ~np.isnan(variance)
+        away = self._engine.away(weighting.bw, weighting.rule, points) & ~np.isnan(variance)
         if away.any():
             unshrunk = weighting._replace(rule=weighting.rule._replace(shrink=False))
             with np.errstate(over="ignore", invalid="ignore"):
@@ -208,10 +202,11 @@ class Uncertainty:
             variance[away] = np.where(np.isnan(wide), np.inf, np.maximum(wide, variance[away]))
         return variance
 
-    def _asymptotic(self, level: Floats, points: Floats, bw: float) -> Floats:
+    def _asymptotic(self, level: Floats, points: Floats, bw: Bandwidth) -> Floats:
         """Return Eq. (3)'s variance, for a kernel scaled to integrate to one."""
-        kernel = self._regression.kernel
+        kernel = self._engine.kernel
         constant = kernel.times(kernel).integral() / kernel.integral()
+        constant **= self._engine.kinds.count(CONTINUOUS)
         with np.errstate(divide="ignore"):
             return _times(level, constant / self.local_nobs(points, bw))
 
@@ -223,11 +218,11 @@ class Uncertainty:
             return Autocorrelated(residuals, timeline, leave_out)
         return Independent(residuals)
 
-    def _variance_error(self, rule: Rule, points: Floats) -> Floats:
+    def _variance_error(self, weighting: Weighting, points: Floats) -> Floats:
         """Apply the mean's formula to the squared residuals."""
         estimate = self.estimate
         covariance = self._covariance_of(estimate.variance_choice.residuals)
-        spread = self._spread(covariance, self._weighting(rule, estimate.bw_var), points)
+        spread = self._spread(covariance, weighting, points)
         return np.sqrt(
             _times(estimate.variance_noise(points), spread) if covariance.local else spread
         )
@@ -238,8 +233,7 @@ class Uncertainty:
         horizon = self._one_period.horizon
         shared = 1 - np.arange(1, horizon) / horizon
         squares = Banded(self.estimate.residuals, self._regression.timeline, shared**2)
-        weighting = self._weighting(Rule(min(2, self.correcting_degree)), self.estimate.bw_var)
-        return np.sqrt(2 * self._spread(squares, weighting, points))
+        return np.sqrt(2 * self._spread(squares, self._quadratic_in_variance, points))
 
 
 def _times(level: Floats, factor: Floats) -> Floats:

@@ -38,15 +38,24 @@ def pack(state: State, version: int) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(content: bytes, newest: int, subject: str, rebuild: Callable[[State], Any]) -> Any:
-    """Decode the state and pass it to `rebuild`. `subject` names the source in errors."""
+def can_store(value: Any) -> bool:
+    """Tell whether `pack` would accept a value."""
+    try:
+        _encode(value, {}, None)
+    except ValueError:
+        return False
+    return True
+
+
+def unpack(content: bytes, newest: int, subject: str, rebuild: Callable[[State, int], Any]) -> Any:
+    """Decode the state and pass it, with its version, to `rebuild`. Errors name `subject`."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as bundle:
             manifest = json.loads(bundle.read(_MANIFEST))
             version, writer = manifest["format_version"], manifest.get("nprecur")
             if version <= newest:
                 return rebuild(
-                    {key: _decode(part, bundle) for key, part in manifest["state"].items()}
+                    {key: _decode(part, bundle) for key, part in manifest["state"].items()}, version
                 )
     except ImportError as error:
         raise ValueError(
@@ -87,6 +96,8 @@ def _encode(value: Any, arrays: dict[int, np.ndarray], name: Any) -> Any:
         case np.ndarray() if not value.dtype.hasobject:
             arrays[id(value)] = value
             return {"array": list(arrays).index(id(value))}
+        case pd.Categorical():
+            return {"labels": inner(pd.CategoricalIndex(value))}
         case pd.Index():
             kind, *content = _describe_index(value)
             return {"index": [kind, inner(list(value.names)), *map(inner, content)]}
@@ -206,6 +217,7 @@ _DECODERS: dict[str, Any] = {
     "tuple": tuple,
     "dict": dict,
     "index": lambda content: _build_index(*content),
+    "labels": lambda index: index.array,
     "missing": lambda text: pd.NaT if text == "NaT" else pd.NA,
     "period": lambda content: pd.Period(ordinal=content[0], freq=content[1]),
     "timestamp": pd.Timestamp,

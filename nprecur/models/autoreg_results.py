@@ -7,12 +7,14 @@ import pandas as pd
 
 from ..arrays import Floats, Seed
 from ..inference.paths import simulate_fitted
+from ..kinds import SINGLE, stack
 from ..report import plots
 from ..sample.aligned import Series, in_time_order
 from ..sample.columns import is_table, row_name
 from ..sample.dates import looks_like_date
 from ..sample.future import future_labels
-from ..sample.observations import read_points
+from ..sample.new_rows import read_points
+from ..sample.variables import Variable
 from .forecast import ForecastResults
 from .options import lists_options, read_rng, whole_number
 from .plotting import as_time
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_DRAWS = 100_000_000  # steps times paths
+MAX_PAIRS = 100_000_000_000  # and times rows, with several lags
 _PREDICT_IS_NOT_FORECAST = (
     "predict takes lagged values of the series, not dates or positions. For future periods use "
     "forecast(steps), and for past ones fittedvalues."
@@ -41,7 +44,7 @@ class NPAutoRegResults(NPResults):
         Parameters
         ----------
         exog : array_like or DataFrame, optional
-            Lagged values on the modelled scale. A frame's column is named like ``rate.L1``.
+            Lagged values on the modelled scale. A frame's columns are named like ``rate.L1``.
         start, end
             Not supported: use `forecast`.
 
@@ -93,7 +96,7 @@ class NPAutoRegResults(NPResults):
         start, position = self._latest()
         self._warn_if_stale(position)
         paths, means = self._simulate(start, steps, whole_number(reps, "reps", 2), rng)
-        origin = Points(start[:1], None, False)
+        origin = Points(self._lagged(start), None, False)
         origin.check_extrapolation(self._uncertainty)
         future = Points(means, self._future(steps), self.model._data.labelled, complete=True)
         return ForecastResults(future, paths, PredictionResults(self, origin))
@@ -111,8 +114,8 @@ class NPAutoRegResults(NPResults):
         reps : int, optional
             How many paths, each a column. The default is one path, as a vector.
         initial : float or array_like, optional
-            The value before the first step (for lag k, the k values). The default continues the
-            sample, and its dates.
+            The values before the first step, back to the longest lag and oldest first. The default
+            continues the sample, and its dates.
         rng : int or Generator
             The seed.
 
@@ -121,7 +124,7 @@ class NPAutoRegResults(NPResults):
         Series, DataFrame or ndarray
             One row for each step.
         """
-        start = self._latest()[0] if initial is None else read_points(initial, None, None)[0]
+        start = self._latest()[0] if initial is None else read_points(initial, [Variable(None)])[0]
         if len(start) != self.model._lag or np.isnan(start).any():
             raise ValueError(
                 f"initial must hold {self.model._lag} value(s), oldest first; got {initial!r}."
@@ -175,6 +178,8 @@ class NPAutoRegResults(NPResults):
     def plot_drift(self, ax: "Axes | None" = None, *, alpha: float = 0.05) -> "Figure":
         """Plot the expected change, mu(x) - x, which shows mean reversion.
 
+        With several lags, x is the shortest one and the others are held at their medians.
+
         Parameters
         ----------
         ax, alpha
@@ -185,9 +190,9 @@ class NPAutoRegResults(NPResults):
         Figure
             The figure drawn on.
         """
-        ax = plots.axes(ax)
+        ax, nearest = plots.axes(ax), int(np.argmin(self.model._lags))
         ax.axhline(0, color="black", linewidth=0.6)
-        return self._plot_mean(ax, alpha, 1.0, f"Change in {self.model.endog_names}")
+        return self._plot_mean(ax, nearest, alpha, 1.0, f"Change in {self.model.endog_names}")
 
     def _observed(self) -> Series:
         """Return the series up to its last observed value."""
@@ -207,6 +212,10 @@ class NPAutoRegResults(NPResults):
             )
         return start, origin
 
+    def _lagged(self, start: Floats) -> Floats:
+        """Return the regressors of the period after `start`, as one point."""
+        return stack([start[[-lag]] for lag in self.model._lags], self.model._kinds)
+
     def _future(self, steps: int) -> pd.Index:
         return future_labels(self.model._data.axis, self._latest()[1], steps)
 
@@ -215,12 +224,17 @@ class NPAutoRegResults(NPResults):
             raise ValueError(
                 f"steps times reps is over the limit of {MAX_DRAWS:,}. Lower one of them."
             )
-        return simulate_fitted(self._estimate, start, steps, reps, read_rng(rng))
+        if self.model._kinds != SINGLE and steps * reps * self.nobs > MAX_PAIRS:
+            raise ValueError(
+                f"With several lags, steps times reps times the {self.nobs:,} rows is limited to "
+                f"{MAX_PAIRS:,}. Lower steps or reps."
+            )
+        return simulate_fitted(self._estimate, start, self.model._lags, steps, reps, read_rng(rng))
 
     def _read_points(self, exog: Any) -> tuple[Floats, pd.Index | None]:
         if not is_table(exog) and any(map(looks_like_date, np.ravel(exog)[:1])):
             raise ValueError(_PREDICT_IS_NOT_FORECAST)
-        return read_points(exog, self.model._data.endog_name and self.model.exog_names[0], None)
+        return read_points(exog, self.model._variables)
 
     def _own_notes(self) -> list[str]:
         found = self._diagnostics
@@ -228,7 +242,7 @@ class NPAutoRegResults(NPResults):
         if not plain or self._is_exact:
             return []
         return [
-            "The residuals are autocorrelated: the series needs more lags than the one fitted "
-            "here, and these intervals and forecasts may mislead. cov_type='HAC' allows for it in "
-            "the standard errors; statsmodels' AutoReg fits more lags linearly."
+            "The residuals are autocorrelated: the series needs more lags, and these intervals and "
+            f"forecasts may mislead. Try lags={self.model._lag + 1}; cov_type='HAC' allows for it "
+            "in the standard errors."
         ]

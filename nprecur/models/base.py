@@ -9,18 +9,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..bandwidth.feasible import BandwidthSet, Bounds
-from ..bandwidth.selection import Regression, Request
+from ..bandwidth.engine import PRODUCT_DEGREES, engine_for
+from ..bandwidth.feasible import Limits
+from ..bandwidth.regression import Regression
+from ..bandwidth.selection import Request
 from ..inference.estimate import Estimate
 from ..inference.shocks import OnePeriod
 from ..inference.uncertainty import COV_TYPES, OVERLAP_TYPES, Uncertainty
+from ..kinds import CONTINUOUS, SINGLE, as_matrix
 from ..sample import observations
-from ..sample.aligned import align
-from ..sample.formula import callers_scope, split_formula
+from ..sample.aligned import align, require_variation
+from ..sample.formula import Sides, callers_scope, split_formula
 from ..sample.observations import Observations
+from ..sample.variables import Variable, names_of
 from ..smoothing.kernels import KERNELS
-from ..timeline import require_affordable
+from ..timeline import Timeline, require_affordable
 from . import options
+from .bandwidths import PerRegressor
 from .options import Options, lists_options
 from .results import NPResults
 from .saving import Stored
@@ -33,9 +38,10 @@ kernel : {"gaussian", "epanechnikov", "biweight", "triangular", "uniform"}
     The Gaussian's bandwidth is its standard deviation. The others end one bandwidth away.
 degree : {0, 1, 2, "cv"}
     0 is the Nadaraya-Watson estimator, 1 local linear and 2 local quadratic. "cv" chooses the
-    degree together with the bandwidth.
+    degree together with the bandwidth. Degree 2 needs a single, continuous regressor.
 compact_set : (low, high), optional
-    The set C over which the criterion is averaged. Rows outside it still enter the fit.
+    The set C over which the criterion is averaged. Rows outside it still enter the fit. For
+    several regressors, give a pair or None for each, in a list or by name.
 leave_out : int or "auto"
     Periods that cross-validation leaves out on each side of a row. 0 is leave-one-out. "auto"
     takes the horizon if it is above one, and otherwise a block only if the errors are plainly
@@ -63,26 +69,18 @@ class Model(Stored, Generic[_Results]):
     _results: Callable[..., _Results]
     _shift_option: ClassVar[str]
 
-    def _build(self, data: Observations, chosen: Options, lag: int = 0, horizon: int = 0) -> None:
-        self._data, self._options, self._lag, self._horizon = data, chosen, lag, horizon
-        self._sample = sample = align(data, lag, horizon, chosen.missing)
-        objection = data.axis.objection
-        self._regression = Regression(
-            sample.y,
-            sample.x,
-            sample.timeline,
-            KERNELS[chosen.kernel],
-            chosen.degree,
-            chosen.compact_set,
-            self._leave_out(),
-            objection
-            and f"The residuals are autocorrelated, so the fit needs a time axis. {objection}",
-        )
-        if chosen.compact_set is not None and self._count_visits() == 0:
-            raise ValueError(
-                f"compact_set={chosen.compact_set} holds no row: {self.exog_names[0]!r} runs from "
-                f"{sample.x.min():.6g} to {sample.x.max():.6g}. Widen it, or leave it out."
-            )
+    def _build(
+        self, data: Observations, chosen: Options, lags: tuple[int, ...] = (0,), horizon: int = 0
+    ) -> None:
+        self._data, self._lags, self._lag, self._horizon = data, lags, max(lags), horizon
+        self._sample = sample = align(data, lags, horizon, chosen.missing)
+        self._kinds = data.kinds * len(lags)
+        require_variation(sample.x, data.variables * len(lags))
+        self._per_regressor = PerRegressor(self.exog_names, self._kinds)
+        compact_set = self._per_regressor.compact_set(chosen.compact_set)
+        self._options = chosen._replace(compact_set=compact_set)
+        self._require_degree(chosen.degree)
+        self._regression = self._regression_on(sample.y, sample.x, sample.timeline)
 
     @classmethod
     def from_formula(cls, formula: str, data: Any, subset: Any = None, **keywords: Any) -> Self:
@@ -91,8 +89,8 @@ class Model(Stored, Generic[_Results]):
         Parameters
         ----------
         formula : str
-            Such as ``"ret ~ dp"`` or ``"ret ~ np.log(Q('d/p'))"``, with one term on each side. An
-            autoregression takes the series alone. Terms may use your own variables and functions.
+            Such as ``"ret ~ dp"`` or ``"ret ~ np.log(Q('d/p')) + C(regime)"``. An autoregression
+            takes the series alone. Terms may use your own variables and functions.
         data : DataFrame
             A pandas or polars frame, or a dict of columns.
         subset : array_like, optional
@@ -117,8 +115,8 @@ class Model(Stored, Generic[_Results]):
 
     @property
     def exog(self) -> Floats:
-        """The regressor in the rows used, after any lag, as one column."""
-        return _read_only(self._sample.x)[:, None]
+        """The regressors in the rows used, after any lag. A category is its level's position."""
+        return as_matrix(_read_only(self._sample.x))
 
     @property
     def endog_names(self) -> str:
@@ -127,8 +125,8 @@ class Model(Stored, Generic[_Results]):
 
     @property
     def exog_names(self) -> list[str]:
-        """The regressor's name, in a list."""
-        return [self._data.exog_name or "x"]
+        """The regressors' names."""
+        return names_of(self._variables)
 
     @property
     def formula(self) -> str | None:
@@ -141,8 +139,8 @@ class Model(Stored, Generic[_Results]):
 
         Parameters
         ----------
-        bw : float
-            Any bandwidth, including ``np.inf``.
+        bw : float or array_like
+            Any bandwidth, including ``np.inf``, or one for each regressor.
         degree : {0, 1, 2}, optional
             The default is the model's. It is required if that is "cv".
 
@@ -151,10 +149,11 @@ class Model(Stored, Generic[_Results]):
         float
             The mean squared left-out residual over the compact set.
         """
-        bandwidth = options.read_bandwidth(bw, "bw")
+        bandwidth = self._per_regressor.bandwidth(bw, "bw")
         if degree is None and self._options.degree == "cv":
             raise ValueError("The model's degree is 'cv', so pass degree=0, 1 or 2 as well as bw.")
         degree = options.read_degree(self._options.degree if degree is None else degree)
+        self._require_degree(degree)
         return self._regression.selector.criterion(degree).value(bandwidth)
 
     @lists_options
@@ -163,8 +162,8 @@ class Model(Stored, Generic[_Results]):
         bw: ArrayLike = "cv",
         *,
         bw_var: ArrayLike = "cv",
-        bw_set: Bounds | BandwidthSet | None = None,
-        bw_var_set: Bounds | BandwidthSet | None = None,
+        bw_set: Limits | None = None,
+        bw_var_set: Limits | None = None,
         cov_type: str | None = None,
         cov_kwds: Mapping[str, int] | None = None,
     ) -> _Results:
@@ -172,10 +171,13 @@ class Model(Stored, Generic[_Results]):
 
         Parameters
         ----------
-        bw, bw_var : "cv" or float
-            The bandwidths of the mean and of the variance. ``np.inf`` gives a global polynomial.
+        bw, bw_var : "cv", float or array_like
+            The bandwidths of the mean and of the variance: one number, or one for each regressor,
+            in order or by name. ``np.inf`` gives a global polynomial. A category takes the weight
+            of its other levels, from 0 to 1.
         bw_set, bw_var_set : (low, high) or BandwidthSet, optional
-            Where to search. The default is every positive bandwidth, infinity included.
+            Where to search, for all the continuous regressors or, in a list, for each regressor.
+            The default is every positive bandwidth, infinity included.
         cov_type : {"kt", "kt_asymptotic", "HAC", "hodrick", "overlap"}, optional
             The default is "kt", or "overlap" for a horizon above one. The last two are for
             `NPPredictiveRegression`.
@@ -187,14 +189,34 @@ class Model(Stored, Generic[_Results]):
         NPResults
             The fitted model.
         """
-        mean = options.read_request(bw, bw_set, "bw", self._count_visits)
-        variance = options.read_request(bw_var, bw_var_set, "bw_var", self._count_visits)
+        mean, variance = self._requests(self._regression, bw, bw_var, bw_set, bw_var_set)
         cov_type = self._read_cov_type(cov_type)
         maxlags = options.read_maxlags(cov_type, cov_kwds, len(self._sample.y))
         return self._fit(mean, variance, cov_type, maxlags)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {' '.join(self._timing())}, {len(self._sample.y)} rows>"
+
+    def _requests(
+        self,
+        regression: Regression,
+        bw: Any = "cv",
+        bw_var: Any = "cv",
+        bw_set: Any = None,
+        bw_var_set: Any = None,
+    ) -> tuple[Request, Request]:
+        """Check the bandwidth options of the mean and the variance."""
+        return (
+            self._per_regressor.request(bw, bw_set, "bw", regression.engine),
+            self._per_regressor.request(bw_var, bw_var_set, "bw_var", regression.engine),
+        )
+
+    def _with_data(self, data: Observations) -> Self:
+        """Return the same model for other observations."""
+        return self._from_observations(data, **self._keywords())
+
+    def _keywords(self) -> dict[str, Any]:
+        return {self._shift_option: getattr(self, self._shift_option), **self._options._asdict()}
 
     def _fit(
         self, mean: Request, variance: Request, cov_type: str, maxlags: int | None
@@ -206,8 +228,8 @@ class Model(Stored, Generic[_Results]):
         return self._results(self, Uncertainty(estimate, cov_type, maxlags, series))
 
     @classmethod
-    def _terms(cls, formula: str, left: str | None, right: str | None) -> tuple[str, str | None]:
-        if left is None or right is None:
+    def _terms(cls, formula: str, left: str | None, right: tuple[str, ...]) -> Sides:
+        if left is None or not right:
             raise ValueError(
                 f"The formula {formula!r} needs a response and a regressor, as in 'ret ~ dp'. For "
                 "a series on its own past, use NPAutoReg."
@@ -218,29 +240,81 @@ class Model(Stored, Generic[_Results]):
     def _from_observations(cls, data: Observations, **keywords: Any) -> Self:
         return cls(data, None, **keywords)  # type: ignore[call-arg]
 
+    @property
+    def _variables(self) -> tuple[Variable, ...]:
+        """The regressors, as a prediction reads them."""
+        return self._data.variables
+
     def _timing(self) -> tuple[str, str]:
         """Say what is regressed on what, in two phrases."""
-        lag = f"-{self._lag}" if self._lag else ""
-        return f"{self.endog_names}[t]", f"on {self._data.exog_name or 'x'}[t{lag}]"
+        return self._response_label(), f"on {', '.join(self._regressor_labels())}"
+
+    def _response_label(self) -> str:
+        return f"{self.endog_names}[t]"
+
+    def _regressor_labels(self) -> list[str]:
+        return [f"{name}[t{f'-{self._lag}' if self._lag else ''}]" for name in self.exog_names]
 
     def _one_period(self) -> OnePeriod | None:
         return None
 
-    def _automatic_leave_out(self) -> int | str:
-        # In rows sorted by the regressor, autocorrelated residuals are a sign of bias.
-        return 0 if self._data.axis.is_cross_section or self._sorted_by_regressor else "auto"
+    def _at_one_period(self) -> "Model[Any]":
+        """Return the model on which the kernel tests run."""
+        return self
+
+    def _block_for_tests(self) -> int:
+        """Return the fit's block, or else one for negative autocorrelation, which tests feel."""
+        selector, sample = self._regression.selector, self._sample
+        if selector.leave_out or not self._has_time_axis:
+            return selector.leave_out
+        automatic = self._leave_out(sample.x, sample.timeline) == "auto"
+        return self._regression.block_needed(selector, -1) if automatic else 0
+
+    def _regression_on(self, y: Floats, x: Floats, timeline: Timeline) -> Regression:
+        """Apply the model's options to some rows, and decide nothing by any others."""
+        chosen, objection = self._options, self._data.axis.objection
+        engine = engine_for(x, self._kinds, KERNELS[chosen.kernel], chosen.compact_set, timeline)
+        if chosen.compact_set is not None and not engine.n_visits:
+            ranges = " and ".join(
+                f"{name!r} runs from {column.min():.6g} to {column.max():.6g}"
+                for name, column, kind in zip(
+                    self.exog_names, as_matrix(x).T, self._kinds, strict=True
+                )
+                if kind == CONTINUOUS
+            )
+            raise ValueError(
+                f"compact_set={chosen.compact_set} holds no row: {ranges}. Widen it, or leave it "
+                "out."
+            )
+        if objection:
+            objection = (
+                f"The residuals are autocorrelated, so the fit needs a time axis. {objection}"
+            )
+        return Regression(y, engine, chosen.degree, self._leave_out(x, timeline), objection)
+
+    def _require_degree(self, degree: int | str) -> None:
+        if self._kinds != SINGLE and degree not in (*PRODUCT_DEGREES, "cv"):
+            raise ValueError(
+                f"degree={degree} needs a single, continuous regressor. Use 0, 1 or 'cv'."
+            )
+
+    def _automatic_leave_out(self, x: Floats, timeline: Timeline) -> int | str:
+        # In rows sorted by a regressor, autocorrelated residuals are a sign of bias.
+        unordered = self._data.axis.is_cross_section or self._is_sorted_by_regressor(x, timeline)
+        return 0 if unordered else "auto"
+
+    def _is_sorted_by_regressor(self, x: Floats, timeline: Timeline) -> bool:
+        x = x if timeline.periods is None else x[timeline.periods.argsort(kind="stable")]
+        columns = zip(as_matrix(x).T, self._kinds, strict=True)
+        return any(_is_sorted(column) for column, kind in columns if kind == CONTINUOUS)
 
     @cached_property
-    def _sorted_by_regressor(self) -> bool:
-        sample = self._sample
-        periods = sample.timeline.periods
-        return _is_sorted(sample.x if periods is None else sample.x[periods.argsort(kind="stable")])
-
-    @property
     def _has_time_axis(self) -> bool:
-        axis = self._data.axis
+        axis, sample = self._data.axis, self._sample
         timed = self._lag or self._horizon or axis.is_dated
-        return not axis.objection and bool(timed or not self._sorted_by_regressor)
+        return not axis.objection and bool(
+            timed or not self._is_sorted_by_regressor(sample.x, sample.timeline)
+        )
 
     @cached_property
     def _labels(self) -> pd.Index | None:
@@ -249,24 +323,20 @@ class Model(Stored, Generic[_Results]):
             labels[self._sample.positions] if self._data.labelled and labels is not None else None
         )
 
-    def _leave_out(self) -> int | str:
+    def _leave_out(self, x: Floats, timeline: Timeline) -> int | str:
         given = self._options.leave_out
-        leave_out = self._automatic_leave_out() if given == "auto" else given
+        leave_out = self._automatic_leave_out(x, timeline) if given == "auto" else given
         if isinstance(leave_out, int) and leave_out > 0:
             self._data.axis.require()
-            require_affordable(len(self._sample.y), leave_out, "leave_out")
-            if leave_out > self._sample.timeline.longest_block():
+            require_affordable(len(x), leave_out, "leave_out")
+            if leave_out > timeline.longest_block():
                 option = f"horizon={self._horizon}" if given == "auto" else f"leave_out={given}"
                 raise ValueError(
-                    f"{option} is too long for the {len(self._sample.y)} usable rows: with that "
+                    f"{option} is too long for the {len(x)} usable rows: with that "
                     "many periods left out on each side, cross-validation has no data for some "
                     "row. Supply more data, or shorten it."
                 )
         return leave_out
-
-    def _count_visits(self) -> int:
-        rows = self._regression.rows
-        return int(rows.stop - rows.start)
 
     def _read_cov_type(self, cov_type: str | None) -> str:
         if cov_type is None:

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..inference.uncertainty import Value
+from ..kinds import SINGLE
 from .options import lists_options, read_alpha
 from .points import Points, Vector
+from .slices import continuous_positions
 
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
@@ -20,24 +22,34 @@ class MarginalEffects:
     """Slopes with their errors, from ``get_margeff``.
 
     For degree 0 a slope is the fitted curve's derivative, and otherwise the local coefficient.
+    With several continuous regressors each point has a row for each. Categories have no slope.
     """
 
-    def __init__(self, results: "NPResults", points: Points | None) -> None:
-        self._results, self._is_average = results, points is None
+    def __init__(self, results: "NPResults", points: Points | None, summarises: str = "") -> None:
         model = results.model
-        self._points = points or Points(
-            np.zeros(1), pd.Index(model.exog_names), model._data.labelled
-        )
+        self._results, self._at, self._summarises = results, points, summarises
+        self._regressors = continuous_positions(model)
+        if not self._regressors:
+            raise ValueError("A category has no slope. Compare its levels with get_curve().")
+        names = pd.Index([model.exog_names[k] for k in self._regressors])
+        if points is None or (summarises and model._kinds != SINGLE):
+            self._rows = Points(np.zeros(len(names)), names, model._data.labelled)
+        elif len(names) == 1:
+            self._rows = points
+        else:
+            labels = pd.RangeIndex(len(points.values)) if points.index is None else points.index
+            index = pd.MultiIndex.from_product([labels.to_flat_index(), names.rename("regressor")])
+            self._rows = Points(points.values.repeat(len(names), axis=0), index, points.labelled)
 
     @property
     def margeff(self) -> Vector:
         """The slopes."""
-        return self._points.label(self._plain.centre, "slope")
+        return self._rows.label(self._plain.centre, "slope")
 
     @property
     def margeff_se(self) -> Vector:
         """The slopes' standard errors."""
-        return self._points.label(self._plain.se, "slope_se")
+        return self._rows.label(self._plain.se, "slope_se")
 
     @lists_options
     def summary_frame(self, alpha: float = 0.05, *, bias_correct: bool = True) -> pd.DataFrame:
@@ -60,7 +72,7 @@ class MarginalEffects:
         lower, upper = (self._slopes(True) if bias_correct else self._plain).interval(quantile)
         slope, se = self._plain
         columns = {"slope": slope, "slope_se": se, "slope_ci_lower": lower, "slope_ci_upper": upper}
-        return self._points.frame(columns)
+        return self._rows.frame(columns)
 
     def summary(self, alpha: float = 0.05) -> "Summary":
         """Return `summary_frame` as a printable table.
@@ -77,10 +89,7 @@ class MarginalEffects:
         """
         from .summary import summarise_slopes
 
-        frame = self.summary_frame(alpha)
-        return summarise_slopes(
-            self._results, frame.set_axis(["average"]) if self._is_average else frame, alpha
-        )
+        return summarise_slopes(self._results, self.summary_frame(alpha), self._summarises, alpha)
 
     @cached_property
     def _plain(self) -> Value:
@@ -88,6 +97,10 @@ class MarginalEffects:
 
     def _slopes(self, corrected: bool) -> Value:
         uncertainty = self._results._uncertainty
-        if self._is_average:
-            return uncertainty.average_slope(corrected)
-        return uncertainty.slope(self._points.known, corrected)
+        slopes = [
+            uncertainty.average_slope(k, corrected)
+            if self._at is None
+            else uncertainty.slope(self._at.known, k, corrected)
+            for k in self._regressors
+        ]
+        return Value(*(np.column_stack(part).ravel() for part in zip(*slopes, strict=True)))

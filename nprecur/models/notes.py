@@ -8,6 +8,7 @@ import numpy as np
 
 from ..inference.shocks import correlation
 from ..inference.uncertainty import OVERLAP_TYPES
+from ..kinds import CONTINUOUS, SINGLE
 from .recurrence import Recurrence
 
 if TYPE_CHECKING:
@@ -21,14 +22,20 @@ def interval_note(results: "NPResults") -> str:
     """Say how errors and intervals were made."""
     uncertainty, leave_out = results._uncertainty, results.leave_out
     dependence = f"allow for serial correlation up to lag {leave_out}"
+    overlap = "allow for overlapping returns and for shocks to the predictor"
+    if results.model._kinds != SINGLE:
+        overlap = (
+            "are Hodrick's alone, since the allowance for a predictor's shocks needs a single, "
+            "continuous one"
+        )
     kinds = {
         "kt": "are Karlsen-Tjostheim's, which hold with or without stationarity"
         + (f", and {dependence}" if leave_out else ""),
         "kt_asymptotic": "are Karlsen-Tjostheim's asymptotic ones, for uncorrelated errors",
         "HAC": f"are Newey-West's, with {uncertainty.maxlags} lags",
         "hodrick": "are Hodrick's, which allow for overlapping returns",
-        "overlap": "allow for overlapping returns and for shocks to the predictor; intervals use "
-        f"Student's t with {uncertainty.covariance.degrees_of_freedom:.0f} degrees of freedom",
+        "overlap": f"{overlap}; intervals use Student's t with "
+        f"{uncertainty.covariance.degrees_of_freedom:.0f} degrees of freedom",
     }
     return (
         f"Standard errors {kinds[results.cov_type]}. Intervals are corrected for smoothing bias, "
@@ -45,12 +52,15 @@ def recurrence_notes(recurrence: Recurrence) -> Iterator[str]:
         )
 
 
-def fit_notes(results: "NPResults", persistence: Recurrence | None) -> Iterator[str]:
+def fit_notes(results: "NPResults", recurrences: dict[int, Recurrence]) -> Iterator[str]:
     """Point out what is unusual about the fit, or wrong with the model."""
-    model, estimate = results.model, results._estimate
-    if persistence is not None and not model._lag and not model._horizon:
-        yield from _endogeneity(results, persistence)
-    if estimate.bw == math.inf:
+    model = results.model
+    if not model._lag and not model._horizon:
+        for k, recurrence in recurrences.items():
+            yield from _endogeneity(results, k, recurrence)
+    if model._kinds != SINGLE:
+        yield from _several_regressors(results, recurrences)
+    elif results._estimate.bw == math.inf:
         yield f"The bandwidth is infinite, so the fit is {_FLAT_FITS[results.degree]}."
     if results.leave_out and model._options.leave_out == "auto" and model._horizon <= 1:
         yield (
@@ -70,15 +80,37 @@ def fit_notes(results: "NPResults", persistence: Recurrence | None) -> Iterator[
     yield from results._own_notes()
 
 
-def _endogeneity(results: "NPResults", persistence: Recurrence) -> Iterator[str]:
+def _several_regressors(results: "NPResults", recurrences: dict[int, Recurrence]) -> Iterator[str]:
+    names, kinds = results.model.exog_names, results.model._kinds
+    for name, kind, bw in zip(names, kinds, results._estimate.bw, strict=True):
+        if kind != CONTINUOUS and bw == 1:
+            yield f"{name} is smoothed out: its levels are pooled, so it does not affect the fit."
+        elif bw == math.inf and results.degree:
+            yield f"{name} has an infinite bandwidth, so the fit is linear in it."
+        elif bw == math.inf:
+            yield f"{name} is smoothed out: at an infinite bandwidth it does not affect the fit."
+    if set(kinds) != {CONTINUOUS}:
+        yield "A category's bandwidth is the weight of its other levels: 0 splits the sample."
+    yield "The paper's theory covers one continuous regressor. This fit rests on simulations."
+    walks = [names[k] for k, each in recurrences.items() if each.adf_pvalue > 0.01]
+    if len(walks) > 2:
+        yield (
+            f"{', '.join(walks)} may each have a unit root. Three or more independent random walks "
+            "are not recurrent: they never return to where they were, so more data need not "
+            "improve the fit. Difference some, or use stationary combinations."
+        )
+
+
+def _endogeneity(results: "NPResults", k: int, persistence: Recurrence) -> Iterator[str]:
     sample = results._sample
-    later, earlier = sample.timeline.neighbours(sample.x)
+    later, earlier = sample.timeline.neighbours(results.model.exog[:, k])
     if not persistence.ar_root > _PERSISTENT or len(later) < 10 or results._is_exact:
         return
     link = correlation(later - earlier, sample.timeline.neighbours(results._estimate.residuals)[0])
     if abs(link) > max(3 / np.sqrt(len(later)), 0.05):
+        name = "" if results.model._kinds == SINGLE else f" {results.model.exog_names[k]}"
         yield (
-            f"The regressor is persistent, and its changes correlate with the residuals "
+            f"The regressor{name} is persistent, and its changes correlate with the residuals "
             f"({link:.2f}), so the paper's theorem does not apply to this same-period fit. To "
             "predict, use lag=1 or NPPredictiveRegression."
         )

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 
 from ..arrays import Seed
-from ..bandwidth.feasible import UNBOUNDED, BandwidthSet, Bounds
-from ..bandwidth.selection import DEGREES, Request
+from ..bandwidth.engine import DEGREES
+from ..bandwidth.feasible import Limits
 from ..smoothing.kernels import KERNELS
 from ..timeline import require_affordable
 
@@ -23,7 +23,7 @@ class Options(NamedTuple):
 
     kernel: str
     degree: int | str
-    compact_set: Bounds | None
+    compact_set: Limits | None
     leave_out: int | str
     missing: str
 
@@ -48,17 +48,15 @@ def lists_options(function: Callable[_P, _R]) -> Callable[_P, _R]:
 def read_options(
     kernel: Any, degree: Any, compact_set: Any, leave_out: Any, missing: Any
 ) -> Options:
-    """Check the options that every model has."""
+    """Check the options that every model has, but for `compact_set`, which needs the data."""
     return Options(
         one_of(kernel, KERNELS, "kernel"),
-        "cv" if _is_word(degree, "cv") else read_degree(degree, ", or 'cv'"),
-        None
-        if compact_set is None
-        else _pair(compact_set, "compact_set", "(low, high) with low <= high"),
+        "cv" if is_word(degree, "cv") else read_degree(degree, ", or 'cv'"),
+        compact_set,
         "auto"
-        if _is_word(leave_out, "auto")
+        if is_word(leave_out, "auto")
         else whole_number(leave_out, "leave_out", 0, ", or 'auto'"),
-        one_of(missing, ("drop", "raise"), "missing"),
+        read_missing(missing),
     )
 
 
@@ -85,6 +83,11 @@ def read_degree(degree: Any, alternative: str = "") -> int:
     return int(degree)
 
 
+def read_missing(missing: Any) -> str:
+    """Check what to do about missing values."""
+    return one_of(missing, ("drop", "raise"), "missing")
+
+
 def read_alpha(alpha: Any) -> float:
     """Check a significance level."""
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
@@ -97,36 +100,6 @@ def read_rng(rng: Seed) -> np.random.Generator:
     if isinstance(rng, np.random.Generator):
         return rng
     return np.random.default_rng(whole_number(rng, "rng", 0, ", or a numpy Generator"))
-
-
-def read_bandwidth(bw: Any, name: str, alternative: str = "") -> float:
-    """Check a bandwidth, which may be given as one number for each regressor."""
-    values = _numbers(bw)
-    if values is None or len(values) != 1 or not values[0] > 0:
-        raise ValueError(
-            f"{name} must be {alternative}one positive number for the one regressor, or "
-            f"np.inf; got {bw!r}."
-        )
-    return values[0]
-
-
-def read_request(bw: Any, bw_set: Any, name: str, count_visits: Callable[[], int]) -> Request:
-    """Check a bandwidth option together with its set."""
-    if not _is_word(bw, "cv"):
-        if bw_set is not None:
-            raise ValueError(
-                f"{name}_set limits a search, so it needs {name}='cv'. Drop one of them."
-            )
-        return Request(read_bandwidth(bw, name, "'cv', "))
-    if bw_set is None:
-        return Request(None, UNBOUNDED)
-    if isinstance(bw_set, BandwidthSet):
-        return Request(None, bw_set.bounds(count_visits()))
-    valid = "a BandwidthSet, or (low, high) with 0 <= low <= high and high > 0"
-    low, high = _pair(bw_set, f"{name}_set", valid)
-    if low < 0 or high == 0:
-        raise ValueError(f"{name}_set must be {valid}; got {bw_set!r}.")
-    return Request(None, (low, high))
 
 
 def read_maxlags(cov_type: str, cov_kwds: Any, nobs: int) -> int | None:
@@ -145,20 +118,6 @@ def read_maxlags(cov_type: str, cov_kwds: Any, nobs: int) -> int | None:
     return maxlags
 
 
-def _is_word(value: Any, word: str) -> bool:
+def is_word(value: Any, word: str) -> bool:
+    """Tell whether an option, which may be an array, is one word."""
     return isinstance(value, str) and value == word
-
-
-def _numbers(value: Any) -> list[float] | None:
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        return None
-    return array.astype(float).ravel().tolist() if array.dtype.kind in "fiu" else None
-
-
-def _pair(value: Any, name: str, valid: str) -> Bounds:
-    values = _numbers(value)
-    if values is None or len(values) != 2 or not values[0] <= values[1]:
-        raise ValueError(f"{name} must be {valid}; got {value!r}.")
-    return values[0], values[1]

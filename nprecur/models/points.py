@@ -10,12 +10,13 @@ from ..alerts import ExtrapolationWarning, warn
 from ..arrays import Floats
 from ..inference.covariance import MAX_PAIRS
 from ..inference.uncertainty import Uncertainty
+from ..kinds import Bandwidth, incomplete
 
 Vector: TypeAlias = Floats | pd.Series
 
 
 class Points:
-    """Values of the regressor, some perhaps missing.
+    """Values of the regressors, some perhaps missing.
 
     Answers are computed at `known` and given back with one row for each value, by position.
     """
@@ -24,7 +25,7 @@ class Points:
         self, values: Floats, index: pd.Index | None, labelled: bool, complete: bool = False
     ) -> None:
         self.values, self.index, self.labelled = values, index, labelled
-        self._present = None if complete or not np.isnan(values).any() else ~np.isnan(values)
+        self._present = None if complete or not np.isnan(values).any() else ~incomplete(values)
         self.known = values if self._present is None else values[self._present]
 
     def label(self, answers: Floats, name: str) -> Vector:
@@ -44,25 +45,36 @@ class Points:
             return self.frame({"lower": lower, "upper": upper})
         return np.column_stack([self._fill(lower), self._fill(upper)])
 
-    def check_extrapolation(self, uncertainty: Uncertainty, bw: float | None = None) -> None:
+    def check_extrapolation(self, uncertainty: Uncertainty, bw: Bandwidth | None = None) -> None:
         """Warn once, with a count, about points where there are no data; refuse too many."""
         local_nobs = uncertainty.local_nobs(self.known, bw)
         count = int(uncertainty.extrapolated(self.known, local_nobs).sum())
-        if count:
-            regressor, bw = uncertainty.estimate.regression.regressor, bw or uncertainty.estimate.bw
-            # Each such point can need its own pass over the rows within reach.
-            if bw < np.inf and count * regressor.rows_near_an_end(11 * bw) > MAX_PAIRS:
+        if not count:
+            return
+        regressor, bw = (
+            uncertainty.estimate.regression.engine.regressor,
+            bw or uncertainty.estimate.bw,
+        )
+        where = "a regressor's range, or in a combination that the sample lacks"
+        if self.values.ndim == 1:
+            where = f"the sample's range ({regressor.low:.6g}, {regressor.high:.6g}) or in a gap"
+            # A point can need its own pass over the rows within reach if it lies well outside
+            # them, or if one box of the kernel sums holds them all.
+            slack = 2 * bw if 4 * bw < regressor.high - regressor.low else 0.0
+            far = np.sum(
+                (self.known < regressor.low - slack) | (self.known > regressor.high + slack)
+            )
+            if bw < np.inf and far * regressor.rows_near_an_end(11 * bw) > MAX_PAIRS:
                 raise ValueError(
-                    f"{count:,} points lie outside the data, which with {regressor.size:,} rows "
+                    f"{far:,} points lie outside the data, which with {regressor.size:,} rows "
                     f"passes the limit of {MAX_PAIRS:,} point-row pairs. Predict at fewer such "
                     f"points: the data run from {regressor.low:.6g} to {regressor.high:.6g}."
                 )
-            warn(
-                f"{count} of {len(self.values)} points are extrapolated: they lie outside the "
-                f"sample's range ({regressor.low:.6g}, {regressor.high:.6g}) or in a gap. Little "
-                "is known there; see get_prediction().summary_frame().",
-                ExtrapolationWarning,
-            )
+        warn(
+            f"{count} of {len(self.values)} points are extrapolated: they lie outside {where}. "
+            "Little is known there; see get_prediction().summary_frame().",
+            ExtrapolationWarning,
+        )
 
     def _fill(self, answers: Any) -> Any:
         if self._present is None:

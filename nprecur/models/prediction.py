@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Seed
+from ..inference.bands import uniform_margin
 from ..inference.uncertainty import Value
 from .options import lists_options, read_alpha, read_rng
 from .points import Points, Vector
@@ -78,7 +79,8 @@ class PredictionResults:
             Whether intervals take their centre and error from a fit of higher degree. The plain
             interval ignores smoothing bias, and covers too little at a cross-validated bandwidth.
         uniform : bool
-            Whether the mean's band should hold in all rows at once.
+            Whether the mean's band should hold in all rows at once. It is offered up to a horizon
+            of 12.
         rng : int or Generator
             Seeds the draws behind a uniform band.
 
@@ -140,10 +142,11 @@ class PredictionResults:
         value = self._corrected if corrected else self._plain
         if not uniform:
             return value.interval(uncertainty.quantile(alpha))
-        points = self._points.known
-        return value.interval(
-            uncertainty.uniform_quantile(points, value.se, corrected, alpha, read_rng(rng))
+        points, horizon = self._points.known, self._results.model._horizon
+        margin = uniform_margin(
+            uncertainty, points, value.se, corrected, horizon, alpha, read_rng(rng)
         )
+        return value.centre - margin, value.centre + margin
 
     def _observation(self, corrected: bool) -> Value:
         value = self._corrected if corrected else self._plain

@@ -1,14 +1,17 @@
 """Predictive regression at any horizon."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..bandwidth.feasible import Bounds
+from ..arrays import Floats
+from ..bandwidth.feasible import Limits
 from ..inference.shocks import OnePeriod
-from ..sample.aligned import in_time_order
+from ..sample.aligned import in_time_order, summed
 from ..sample.observations import from_arrays
 from ..smoothing.sorting import unsort
+from ..timeline import Timeline
 from .base import Model, documents_common_options
 from .options import lists_options, read_options, whole_number
 from .predictive_results import NPPredictiveResults
@@ -26,8 +29,8 @@ class NPPredictiveRegression(Model[NPPredictiveResults]):
     ----------
     endog : array_like
         One-period returns. Use log returns, since they are added up.
-    exog : array_like
-        The predictor on the same dates, not lagged.
+    exog : array_like or DataFrame
+        One or more predictors on the same dates, not lagged.
     horizon : int
         How many periods of returns to add up.
     {common}
@@ -53,7 +56,7 @@ class NPPredictiveRegression(Model[NPPredictiveResults]):
         horizon: int = 1,
         kernel: str = "gaussian",
         degree: int | str = 0,
-        compact_set: Bounds | None = None,
+        compact_set: Limits | None = None,
         leave_out: int | str = "auto",
         dates: Any = None,
         freq: Any = None,
@@ -68,14 +71,22 @@ class NPPredictiveRegression(Model[NPPredictiveResults]):
         """How many periods of returns are added up."""
         return self._horizon
 
-    def _timing(self) -> tuple[str, str]:
-        span = f"sum of {self.endog_names}[t+1..t+{self._horizon}]"
-        return span if self._horizon > 1 else f"{self.endog_names}[t+1]", super()._timing()[1]
+    def _response_label(self) -> str:
+        return summed(self.endog_names, self._horizon)
+
+    def _at_one_period(self) -> Model[Any]:
+        return self if self._horizon == 1 else self._short
+
+    @cached_property
+    def _short(self) -> Model[Any]:
+        # A block that the user gave for overlapping sums says nothing about one-period returns.
+        chosen = self._options._replace(leave_out="auto")
+        return NPPredictiveRegression(self._data, None, **chosen._asdict())
 
     def _one_period(self) -> OnePeriod:
         series = in_time_order(self._data)
         origins = unsort(np.arange(len(series.endog)), series.positions)[self._sample.positions]
         return OnePeriod(series.endog, series.exog, series.earlier(1), origins, self._horizon)
 
-    def _automatic_leave_out(self) -> int | str:
-        return self._horizon if self._horizon > 1 else super()._automatic_leave_out()
+    def _automatic_leave_out(self, x: Floats, timeline: Timeline) -> int | str:
+        return self._horizon if self._horizon > 1 else super()._automatic_leave_out(x, timeline)

@@ -8,8 +8,10 @@ import numpy as np
 
 from ..arrays import Floats
 from ..inference.recurrence import ar_root, recurrence_index, unit_root_tests
+from ..kinds import CONTINUOUS, as_matrix
 from ..timeline import Timeline
 from .options import whole_number
+from .slices import position_of
 
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Recurrence:
-    """How persistent the regressor is, from ``recurrence``. Too short a series gives NaN.
+    """How persistent a regressor is, from ``recurrence``. Too short a series gives NaN.
 
     Attributes
     ----------
@@ -66,22 +68,31 @@ class Recurrence:
         return summarise_recurrence(self)
 
 
-def regressor_series(model: "Model[Any]") -> tuple[Floats, Timeline]:
-    """Return every observed value of the regressor, even one with no response to go with it."""
-    x, periods = model._data.exog, model._data.axis.periods
+def continuous_series(model: "Model[Any]") -> list[int]:
+    """List the continuous regressors, counting all the lags of one series as one."""
+    return [k for k, kind in enumerate(model._data.kinds) if kind == CONTINUOUS]
+
+
+def regressor_series(model: "Model[Any]", k: int) -> tuple[Floats, Timeline]:
+    """Return every observed value of a regressor, even one with no response to go with it."""
+    x, periods = as_matrix(model._data.exog)[:, k], model._data.axis.periods
     if np.isnan(x.min()):
         kept = np.flatnonzero(~np.isnan(x))
         x, periods = x[kept], kept if periods is None else periods[kept]
     return x, Timeline(len(x), periods)
 
 
-def measure_recurrence(model: "Model[Any]", kpss_lags: int | str) -> Recurrence:
+def measure_recurrence(model: "Model[Any]", kpss_lags: int | str, regressor: Any) -> Recurrence:
     """Compute the diagnostics."""
     if kpss_lags != "auto":
         kpss_lags = whole_number(kpss_lags, "kpss_lags", 0, ", or 'auto'")
     model._data.axis.require()
-    x, timeline = regressor_series(model)
-    visits, rows = model._count_visits(), len(model._sample.x)
+    series = continuous_series(model)
+    k = series[0] if regressor is None and series else position_of(model, regressor)
+    if model._kinds[k] != CONTINUOUS:
+        raise ValueError(f"Recurrence needs a continuous regressor, not {model.exog_names[k]!r}.")
+    x, timeline = regressor_series(model, k if k in series else 0)
+    visits, rows = model._regression.engine.n_visits, len(model._sample.x)
     return Recurrence(
         visits,
         recurrence_index(x, timeline),

@@ -1,8 +1,8 @@
-"""Regression of one series on another."""
+"""Regression of one series on others."""
 
 from typing import Any
 
-from ..bandwidth.feasible import Bounds
+from ..bandwidth.feasible import Limits
 from ..sample.observations import from_arrays
 from .base import Model, documents_common_options
 from .options import lists_options, read_options, whole_number
@@ -19,10 +19,12 @@ class NPRegression(Model[NPResults]):
 
     Parameters
     ----------
-    endog, exog : array_like
-        The response and the regressor, on the same dates.
+    endog : array_like
+        The response.
+    exog : array_like or DataFrame
+        One or more regressors, on the same dates. Categorical and text columns are categories.
     lag : int
-        How many periods the regressor precedes the response.
+        How many periods the regressors precede the response.
     {common}
 
     Examples
@@ -45,16 +47,18 @@ class NPRegression(Model[NPResults]):
         lag: int = 0,
         kernel: str = "gaussian",
         degree: int | str = 0,
-        compact_set: Bounds | None = None,
+        compact_set: Limits | None = None,
         leave_out: int | str = "auto",
         dates: Any = None,
         freq: Any = None,
         missing: str = "drop",
     ) -> None:
         chosen = read_options(kernel, degree, compact_set, leave_out, missing)
-        self._build(from_arrays(endog, exog, dates, freq), chosen, lag=whole_number(lag, "lag", 0))
+        self._build(
+            from_arrays(endog, exog, dates, freq), chosen, lags=(whole_number(lag, "lag", 0),)
+        )
 
     @property
     def lag(self) -> int:
-        """How many periods the regressor precedes the response."""
+        """How many periods the regressors precede the response."""
         return self._lag

@@ -1,6 +1,6 @@
 """A fitted model."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -13,13 +13,16 @@ from ..arrays import Floats, Seed
 from ..bandwidth.selection import Choice
 from ..inference.residuals import Diagnostics, diagnose
 from ..inference.uncertainty import Uncertainty
-from ..sample.columns import to_floats
-from ..sample.observations import read_points
-from ..smoothing.linear import LinearFit
+from ..kinds import SINGLE, Bandwidth
+from ..sample.new_rows import needed_columns, read_points
 from ..smoothing.weights import Rule
 from ..timeline import dot
+from . import slices
+from .bandwidths import spread_out
+from .hypotheses import Hypotheses
 from .margins import MarginalEffects
 from .options import lists_options, one_of, read_alpha, whole_number
+from .oracle import Oracle
 from .plotting import Plots
 from .points import Points, Vector
 from .prediction import PredictionResults
@@ -31,10 +34,8 @@ if TYPE_CHECKING:
 
     from .base import Model
 
-Function = Callable[[Floats], Any]
 
-
-class NPResults(Stored, Plots):
+class NPResults(Stored, Hypotheses, Oracle, Plots):
     """The results of a kernel regression, as returned by ``fit``.
 
     Each quantity is computed when first asked for. A model built from pandas objects or a formula
@@ -52,7 +53,7 @@ class NPResults(Stored, Plots):
 
     @property
     def bw(self) -> Vector:
-        """The mean's bandwidth, with one entry for each regressor."""
+        """The mean's bandwidth for each regressor. A category's is its other levels' weight."""
         return self._by_regressor(self._estimate.bw, "bw")
 
     @property
@@ -93,12 +94,12 @@ class NPResults(Stored, Plots):
     @cached_property
     def cv_path(self) -> pd.DataFrame:
         """Every bandwidth tried for the mean: bw, degree, cv, and cv's excess over its minimum."""
-        return _path(self._estimate.mean_choice)
+        return self._path(self._estimate.mean_choice)
 
     @cached_property
     def cv_var_path(self) -> pd.DataFrame:
         """The same as `cv_path`, for the variance."""
-        return _path(self._estimate.variance_choice)
+        return self._path(self._estimate.variance_choice)
 
     @property
     def nobs(self) -> int:
@@ -108,14 +109,13 @@ class NPResults(Stored, Plots):
     @property
     def n_visits(self) -> int:
         """T_n(C), the number of rows whose regressor lies in the compact set."""
-        return self.model._count_visits()
+        return self.model._regression.engine.n_visits
 
     @cached_property
     def df_model(self) -> float:
         """The effective number of parameters: the trace of the smoother matrix."""
-        regression = self.model._regression
-        rule = Rule(self.degree)
-        return LinearFit(regression.regressor, regression.kernel, self._estimate.bw, rule).trace()
+        engine = self.model._regression.engine
+        return engine.linear_fit(self._estimate.bw, Rule(self.degree), None).trace()
 
     @cached_property
     def rsquared(self) -> float:
@@ -184,7 +184,7 @@ class NPResults(Stored, Plots):
         Parameters
         ----------
         exog : array_like or DataFrame, optional
-            Values of the regressor, to which no lag is applied. A formula model takes the
+            Values of the regressors, to which no lag is applied. A formula model takes the
             untransformed columns. The default is the sample.
 
         Returns
@@ -235,32 +235,40 @@ class NPResults(Stored, Plots):
         )
 
     @lists_options
-    def get_curve(self, points: int = 100) -> PredictionResults:
-        """Evaluate the fit on an even grid over the regressor's range.
+    def get_curve(
+        self, points: int = 100, *, regressor: Any = None, at: Mapping[str, Any] | None = None
+    ) -> PredictionResults:
+        """Evaluate the fit on an even grid over one regressor's range, or at a category's levels.
 
         Parameters
         ----------
         points : int
             The size of the grid.
+        regressor : str or int, optional
+            Its name or position. The default is the first.
+        at : dict, optional
+            Where to hold other regressors, by name and on the modelled scale. The default is each
+            one's median or commonest level.
 
         Returns
         -------
         PredictionResults
             Indexed by the regressor, on the scale on which it is modelled.
         """
-        regressor = self.model._regression.regressor
-        grid = np.linspace(regressor.low, regressor.high, whole_number(points, "points", 2))
-        return PredictionResults(self, self._indexed_by_value(grid))
+        k = slices.position_of(self.model, regressor)
+        grid = slices.grid_along(self.model, k, whole_number(points, "points", 2))
+        held = None if at is None else slices.typical_point(self.model, at)
+        return PredictionResults(self, slices.along(self.model, k, grid, held))
 
     @lists_options
     def get_margeff(self, at: Any = "overall") -> MarginalEffects:
-        """Estimate the slope of the mean with respect to the modelled regressor.
+        """Estimate the slope of the mean with respect to each modelled, continuous regressor.
 
         Parameters
         ----------
         at : {"overall", "mean", "median", "all"} or array_like
-            The average over the sample; the slope at the regressor's mean or median, or in every
-            row; or values, given as in `predict`.
+            The average over the sample; the slope at the regressors' means or medians (and
+            commonest levels), or in every row; or values, given as in `predict`.
 
         Returns
         -------
@@ -269,69 +277,34 @@ class NPResults(Stored, Plots):
         """
         if not isinstance(at, str):
             points = self._points(at)
-            labelled = isinstance(at, pd.Series | pd.DataFrame)
-            return MarginalEffects(
-                self, points if labelled else self._indexed_by_value(points.values)
-            )
+            if not isinstance(at, pd.Series | pd.DataFrame):
+                points = slices.labelled_by_value(self.model, points.values)
+            return MarginalEffects(self, points)
         if one_of(at, ("overall", "mean", "median", "all"), "at") == "overall":
-            return MarginalEffects(self, None)
+            return MarginalEffects(self, None, "average")
         if at == "all":
             return MarginalEffects(self, self._at_sample)
-        centre = np.mean(self._sample.x) if at == "mean" else np.median(self._sample.x)
-        return MarginalEffects(self, self._indexed_by_value(np.array([centre])))
-
-    def ase(self, true_mean: Function) -> float:
-        """Return the average squared error over the compact set, the paper's Eq. (10).
-
-        Parameters
-        ----------
-        true_mean : callable
-            Maps a one-dimensional array of the regressor to the true conditional mean.
-
-        Returns
-        -------
-        float
-            The mean squared distance between the fit and the truth.
-        """
-        return self._estimate.mean_error(self._truth(true_mean, "true_mean")).value(
-            self._estimate.bw
-        )
-
-    def ase_diagnostics(
-        self, true_mean: Function, true_variance: Function | None = None
-    ) -> pd.Series:
-        """Compare the bandwidths with those that an oracle would choose from the same sets.
-
-        Parameters
-        ----------
-        true_mean, true_variance : callable
-            Map a one-dimensional array of the regressor to the truth.
-
-        Returns
-        -------
-        Series
-            ``ase``, ``oracle_bw``, ``oracle_ase``, ``ase_ratio`` and ``bw_ratio``. Given the true
-            variance, each is repeated for it with the suffix ``_var``.
-        """
-        mean = self._truth(true_mean, "true_mean")
-        variance = None if true_variance is None else self._truth(true_variance, "true_variance")
-        return pd.Series(self._estimate.optimality(mean, variance), name="ase_diagnostics")
+        centre = slices.typical_point(self.model, mean=at == "mean")
+        centre = centre if self.model._kinds == SINGLE else centre[None]
+        return MarginalEffects(self, slices.labelled_by_value(self.model, centre), at)
 
     @lists_options
-    def recurrence(self, kpss_lags: int | str = "auto") -> Recurrence:
-        """Describe how persistent the regressor is. Nothing in the fit depends on the answer.
+    def recurrence(self, kpss_lags: int | str = "auto", *, regressor: Any = None) -> Recurrence:
+        """Describe how persistent a regressor is. Nothing in the fit depends on the answer.
 
         Parameters
         ----------
         kpss_lags : int or "auto"
             The lags of the KPSS test's long-run variance.
+        regressor : str or int, optional
+            Its name or position. The default is the first continuous one.
 
         Returns
         -------
         Recurrence
             T_n(C), the recurrence index, the AR root, and the ADF and KPSS tests.
         """
-        return measure_recurrence(self.model, kpss_lags)
+        return measure_recurrence(self.model, kpss_lags, regressor)
 
     @lists_options
     def summary(self, alpha: float = 0.05, *, title: str | None = None) -> "Summary":
@@ -370,7 +343,8 @@ class NPResults(Stored, Plots):
 
     def __repr__(self) -> str:
         timing = " ".join(self.model._timing())
-        return f"<{type(self).__name__}: {timing}, bw={self._estimate.bw:.4g}; see .summary()>"
+        bw = ", ".join(f"{each:.4g}" for each in np.ravel(self._estimate.bw))
+        return f"<{type(self).__name__}: {timing}, bw={bw}; see .summary()>"
 
     @cached_property
     def _at_sample(self) -> Points:
@@ -398,14 +372,14 @@ class NPResults(Stored, Plots):
 
     def _read_points(self, exog: Any) -> tuple[Floats, pd.Index | None]:
         data = self.model._data
-        wanted = list(data.term.columns) if data.term else [data.exog_name]
+        wanted = needed_columns(data.variables)
         if (
             isinstance(exog, pd.Series)
             and exog.name == data.endog_name
             and exog.name not in (*wanted, None)
         ):
             raise ValueError(f"exog is named {exog.name!r}, like the response. Pass {wanted[0]!r}.")
-        return read_points(exog, data.exog_name, data.term)
+        return read_points(exog, data.variables)
 
     def _warn_if_stale(self, origin: int) -> None:
         """Say so when a forecast, which has no label to show it, starts before the last row."""
@@ -417,34 +391,26 @@ class NPResults(Stored, Plots):
                 UserWarning,
             )
 
-    def _points(self, exog: Any, bw: float | None = None) -> Points:
+    def _points(self, exog: Any, bw: Bandwidth | None = None) -> Points:
         if exog is None:
             return self._at_sample
         values, labels = self._read_points(exog)
         points = Points(values, labels, labels is not None or self.model._data.labelled)
+        slices.require_seen_levels(self.model, points.known)
         points.check_extrapolation(self._uncertainty, bw)
         return points
 
-    def _indexed_by_value(self, values: Floats) -> Points:
-        index = pd.Index(values, name=self.model.exog_names[0])
-        return Points(values, index, self.model._data.labelled)
+    def _by_regressor(self, bw: Bandwidth, name: str) -> Vector:
+        values = np.ravel(bw)
+        return (
+            pd.Series(values, self.model.exog_names, name=name)
+            if self.model._data.labelled
+            else values
+        )
 
-    def _by_regressor(self, value: float, name: str) -> Vector:
-        if self.model._data.labelled:
-            return pd.Series([value], self.model.exog_names, name=name)
-        return np.array([value])
-
-    def _truth(self, function: Function, name: str) -> Floats:
-        if not callable(function):
-            raise TypeError(f"{name} must be a function of the regressor; got {type(function)}.")
-        values = to_floats(np.ravel(function(self._sample.x.copy())), name)
-        if len(values) not in (1, self.nobs) or not np.isfinite(values).all():
-            raise ValueError(
-                f"{name} must return one finite number for each of the {self.nobs} values."
-            )
-        return np.broadcast_to(values, self.nobs)
-
-
-def _path(choice: Choice) -> pd.DataFrame:
-    path = pd.DataFrame(choice.path(), columns=["bw", "degree", "cv"])
-    return path.assign(excess=path["cv"] - path["cv"].min())
+    def _path(self, choice: Choice) -> pd.DataFrame:
+        path = pd.DataFrame(
+            spread_out("bw", bw, self.model.exog_names) | {"degree": degree, "cv": value}
+            for bw, degree, value in choice.path()
+        )
+        return path.assign(excess=path["cv"] - path["cv"].min())

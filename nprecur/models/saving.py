@@ -2,7 +2,7 @@
 
 The state holds the data and the decisions that were made about them, never the classes that
 compute with them. docs/saving.md describes it. To change it, raise `FORMAT_VERSION` and upgrade
-older states in `_rebuild`; the files in tests/saved must always load.
+older states in `_upgrade`; the files in tests/saved must always load.
 """
 
 import os
@@ -12,11 +12,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ..bandwidth.selection import Choice, Request
+from ..sample.formula import split_formula
 from ..sample.observations import Observations
 from ..sample.spacing import Spacing
 from ..sample.terms import Term
 from ..sample.timeaxis import TimeAxis
+from ..sample.variables import Variable
 from . import archive
 from .archive import State
 
@@ -24,7 +28,7 @@ if TYPE_CHECKING:
     from .base import Model
     from .results import NPResults
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Stored:
@@ -35,7 +39,7 @@ class Stored:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         # The arrays are never written to, so the copy can share them, and local functions too.
-        return _rebuild(_state(self))
+        return _rebuild(_state(self, in_memory=True), FORMAT_VERSION)
 
 
 def save(results: "NPResults", path: str | os.PathLike[str]) -> None:
@@ -99,29 +103,28 @@ def loads(content: bytes) -> Any:
 loads.__module__ = "nprecur"  # Pickles refer to this name, so it must be one that never moves.
 
 
-def _state(stored: Any) -> State:
+def _state(stored: Any, in_memory: bool = False) -> State:
     model: Model[Any] = getattr(stored, "model", stored)
-    data, axis, term = model._data, model._data.axis, model._data.term
-    shift = model._shift_option
+    data, axis = model._data, model._data.axis
+    response = data.response and vars(data.response)
+    if response and not in_memory and not archive.can_store(response):
+        response = {"code": response["code"], "columns": {}}  # only a backtest will miss the rest
     return {
         "model": next(
             c.__name__ for c in type(model).__mro__ if c.__module__.startswith("nprecur.")
         ),
-        "options": {shift: getattr(model, shift), **model._options._asdict()},
+        "options": model._keywords(),
         "endog": data.endog,
         "exog": None if data.exog is data.endog else data.exog,
         "endog_name": data.endog_name,
-        "exog_name": data.exog_name,
+        "regressors": [
+            variable._asdict() | {"term": variable.term and vars(variable.term)}
+            for variable in data.variables
+        ],
         "labelled": data.labelled,
         "subset": data.subset,
         "formula": data.formula,
-        "term": term
-        and {
-            "code": term.code,
-            "columns": term.columns,
-            "scope": term.scope,
-            "constants": term.constants,
-        },
+        "response": response,
         "time": {
             "labels": axis.labels,
             "periods": axis.periods,
@@ -154,7 +157,7 @@ def _fit_state(results: "NPResults") -> State:
     }
 
 
-def _rebuild(state: State) -> Any:
+def _rebuild(state: State, version: int) -> Any:
     from .autoreg import NPAutoReg
     from .predictive import NPPredictiveRegression
     from .regression import NPRegression
@@ -162,7 +165,8 @@ def _rebuild(state: State) -> Any:
     kinds: dict[str, Any] = {
         k.__name__: k for k in (NPRegression, NPAutoReg, NPPredictiveRegression)
     }
-    time, term, fit = state["time"], state["term"], state["fit"]
+    state = _upgrade(state, version)
+    time, fit = state["time"], state["fit"]
     axis = TimeAxis(
         time["labels"],
         time["periods"],
@@ -175,11 +179,14 @@ def _rebuild(state: State) -> Any:
         state["endog"],
         state["endog"] if state["exog"] is None else state["exog"],
         state["endog_name"],
-        state["exog_name"],
+        tuple(
+            Variable(**regressor | {"term": regressor["term"] and Term(**regressor["term"])})
+            for regressor in state["regressors"]
+        ),
         axis,
         state["labelled"],
         state["formula"],
-        term and Term(term["code"], term["columns"], term["scope"], term["constants"]),
+        state["response"] and Term(**state["response"]),
         state["subset"],
     )
     model = kinds[state["model"]]._from_observations(data, **state["options"])
@@ -190,3 +197,16 @@ def _rebuild(state: State) -> Any:
         Request(s["bw"], s["set"], s["degree"], s["tried"]) for s in (fit["mean"], fit["variance"])
     )
     return model._fit(mean, variance, fit["cov_type"], fit["maxlags"])
+
+
+def _upgrade(state: State, version: int) -> State:
+    """Bring an older state to the current format."""
+    if version < 2:
+        state["regressors"] = [{"name": state["exog_name"], "term": state["term"]}]
+        state["response"] = None
+        if state["formula"]:
+            left, right = split_formula(state["formula"])
+            code = left or right[0]
+            if not Term(code, {}, {"np": np}).is_row_wise:
+                state["response"] = {"code": code, "columns": {}}
+    return state

@@ -6,46 +6,58 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import Floats
 from ..inference.residuals import LJUNG_BOX_LAGS
+from ..kinds import CONTINUOUS, SINGLE
 from ..report.tables import (
     Report,
     TextTable,
     fixed,
     heading_table,
+    named_table,
     number,
     number_table,
     numbers,
     two_column_table,
 )
 from ..sample.columns import row_name
+from . import slices
 from .notes import fit_notes, interval_note, recurrence_notes
 from .prediction import PredictionResults
-from .recurrence import Recurrence
+from .recurrence import Recurrence, continuous_series
 
 if TYPE_CHECKING:
     from .base import Model
     from .results import NPResults
 
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+_LEVELS_SHOWN = 12
 _DEGREES = ("local constant", "local linear", "local quadratic")
 
 
 def summarise(results: "NPResults", alpha: float, title: str | None) -> Report:
     """Build the main summary."""
     model = results.model
-    recurrence = results.recurrence() if model._has_time_axis else None
-    tables = [
-        heading_table(
-            title or f"{type(model).__name__} Results", model._timing(), _time_axis(model)
-        ),
-        _fit_table(results),
-        _quantile_table(results, alpha),
-        _residual_table(results),
-    ]
-    notes = [interval_note(results), *fit_notes(results, recurrence)]
-    if recurrence is not None:
-        tables.append(_recurrence_table(recurrence, results._shock_correlation()))
-        notes.extend(recurrence_notes(recurrence))
+    series = continuous_series(model) if model._has_time_axis else []
+    recurrences = {k: results.recurrence(regressor=k) for k in series}
+    heading = heading_table(
+        title or f"{type(model).__name__} Results", model._timing(), _time_axis(model)
+    )
+    tables, notes = [heading, _fit_table(results)], [interval_note(results)]
+    held = None
+    if model._kinds != SINGLE:
+        held = slices.typical_point(model)
+        tables.append(_regressor_table(results, held))
+    slice_tables = [_slice_table(results, k, held, alpha) for k in range(len(model._kinds))]
+    tables += [*(table for table, _ in slice_tables), _residual_table(results)]
+    if any(flagged for _, flagged in slice_tables):
+        notes.append("* The sample has next to no rows like this one, so the fit is extrapolated.")
+    if len(model._data.kinds) == 1 and recurrences:
+        tables.append(_recurrence_table(recurrences[0], results._shock_correlation()))
+    elif recurrences:
+        tables.append(_recurrences_table({model.exog_names[k]: r for k, r in recurrences.items()}))
+    notes += fit_notes(results, recurrences)
+    notes += dict.fromkeys(note for each in recurrences.values() for note in recurrence_notes(each))
     return Report(tables, notes)
 
 
@@ -59,16 +71,21 @@ def summarise_recurrence(recurrence: Recurrence) -> Report:
     )
 
 
-def summarise_slopes(results: "NPResults", slopes: pd.DataFrame, alpha: float) -> Report:
-    """Build the summary of marginal effects."""
-    labels = [
-        number(at) if isinstance(at, float) else row_name(slopes.index, k)
-        for k, at in enumerate(slopes.index)
-    ]
-    rows = [
-        [label, *map(number, row)] for label, row in zip(labels, slopes.to_numpy(), strict=True)
-    ]
-    table = number_table(["at", "slope", "std err", *_limit_headers(alpha)], rows)
+def summarise_slopes(results: "NPResults", slopes: pd.DataFrame, at: str, alpha: float) -> Report:
+    """Build the summary of marginal effects. `at` names their one place, if they have one."""
+
+    def label(value: Any) -> str:
+        if isinstance(value, tuple):
+            return ", ".join(map(label, value))
+        return number(value) if isinstance(value, float) else row_name(pd.Index([value]), 0)
+
+    labels = list(map(label, slopes.index))
+    if at == "average" and results.model._kinds == SINGLE:
+        labels = [at]
+    elif at and results.model._kinds != SINGLE:
+        labels = [f"{at}, {name}" for name in labels]
+    rows = [[name, *map(number, row)] for name, row in zip(labels, slopes.to_numpy(), strict=True)]
+    table = named_table(["at", "slope", "std err", *_limit_headers(alpha)], rows)
     heading = heading_table("Marginal Effects", results.model._timing())
     return Report([heading, table], [interval_note(results)])
 
@@ -102,43 +119,86 @@ def _fit_table(results: "NPResults") -> TextTable:
         )
     left += [("Visits T_n(C):", str(results.n_visits)), ("Df Model:", fixed(results.df_model, 2))]
 
-    constant, line = (model.cv(np.inf, degree=degree) for degree in (0, 1))
+    constant = model.cv(np.inf, degree=0)
 
     def against(rival: float) -> str:
         return fixed(results.cv / rival, 4) if rival > 1e-20 * constant else "n/a"
 
-    right = [
-        ("Bandwidth:", number(estimate.bw)),
-        ("Flat fit:", "yes" if estimate.bw == math.inf else "no"),
+    single, flat = model._kinds == SINGLE, np.transpose(model._regression.engine.unbounded)[1]
+    right = [("Bandwidth:", number(estimate.bw))] if single else []
+    right += [
+        ("Flat fit:", "yes" if np.all(estimate.bw == flat) else "no"),
         ("CV:", number(results.cv, 5)),
         ("CV / CV of constant:", against(constant)),
-        ("CV / CV of OLS:", against(line)),
-        ("Left out each side:", str(results.leave_out)),
-        ("Variance bandwidth:", number(estimate.bw_var)),
+    ]
+    if set(model._kinds) == {CONTINUOUS}:
+        right.append(("CV / CV of OLS:", against(model.cv(np.inf, degree=1))))
+    right.append(("Left out each side:", str(results.leave_out)))
+    right += [("Variance bandwidth:", number(estimate.bw_var))] if single else []
+    right += [
         ("Variance CV:", number(results.cv_var, 5)),
         ("R-squared:", fixed(results.rsquared, 3)),
     ]
     return two_column_table(left, right)
 
 
-def _quantile_table(results: "NPResults", alpha: float) -> TextTable:
-    regressor = results.model._regression.regressor
-    # Observed values, so that none falls in a gap between clusters.
-    x = regressor.rows[(_QUANTILES * regressor.size).astype(int)] * regressor.scale
-    at = PredictionResults(results, results._indexed_by_value(x))
+def _regressor_table(results: "NPResults", held: Floats) -> TextTable:
+    model, estimate = results.model, results._estimate
+    rows = [
+        [
+            name,
+            kind,
+            number(estimate.bw[k]),
+            number(estimate.bw_var[k]),
+            slices.value_name(model, k, held[k]),
+        ]
+        for k, (name, kind) in enumerate(zip(model.exog_names, model._kinds, strict=True))
+    ]
+    return named_table(["", "kind", "bandwidth", "for variance", "held at"], rows)
+
+
+def _slice_table(
+    results: "NPResults", k: int, held: Floats | None, alpha: float
+) -> tuple[TextTable, bool]:
+    """Show the fit along one regressor. Also returns whether any row is marked as extrapolated."""
+    model = results.model
+    if model._kinds[k] == CONTINUOUS:
+        regressor = model._regression.engine.regressor
+        regressor = regressor if held is None else regressor.margins[k]
+        # Observed values, so that none falls in a gap between clusters.
+        x = regressor.rows[(_QUANTILES * regressor.size).astype(int)] * regressor.scale
+        headers, labels, second = (
+            ["quantile", "regressor"],
+            [f"{q:.0%}" for q in _QUANTILES],
+            numbers(x),
+        )
+    else:
+        counts = np.bincount(model.exog[:, k].astype(int))
+        shown = np.sort(
+            np.argsort(-counts, kind="stable")[: min(_LEVELS_SHOWN, np.count_nonzero(counts))]
+        )
+        x, headers, second = shown.astype(float), ["level", "rows"], list(map(str, counts[shown]))
+        labels = list(map(str, model._variables[k].labels(x)))
+    at = PredictionResults(results, slices.along(model, k, x, held))
+    points, title, flags = at._points.values, "", np.zeros(len(x), bool)
+    if held is not None:
+        title = model.exog_names[k] + ", with the others held" * (len(held) > 1)
+        if headers[0] == "level" and np.count_nonzero(counts) > len(x):
+            title += f" ({len(x)} commonest levels)"
+        flags = results._uncertainty.extrapolated(points, at._local_nobs)
     levels = np.reshape(
         numbers(np.concatenate([at._plain.centre, *at._mean_interval(alpha)])), (3, -1)
     )
     columns = [
-        [f"{level:.0%}" for level in _QUANTILES],
-        numbers(x),
+        ["* " * bool(flag) + label for flag, label in zip(flags, labels, strict=True)],
+        second,
         levels[0],
         numbers(at._plain.se),
         *levels[1:],
-        numbers(np.sqrt(results._estimate.variance(x))),
+        numbers(np.sqrt(results._estimate.variance(points))),
     ]
-    headers = ["quantile", "regressor", "mean", "std err", *_limit_headers(alpha), "cond. sd"]
-    return number_table(headers, list(zip(*columns, strict=True)))
+    headers += ["mean", "std err", *_limit_headers(alpha), "cond. sd"]
+    return number_table(headers, list(zip(*columns, strict=True)), title), bool(flags.any())
 
 
 def _residual_table(results: "NPResults") -> TextTable:
@@ -165,15 +225,25 @@ def _recurrence_table(recurrence: Recurrence, shock_correlation: float | None) -
         left.append(("log T_n(C) / log n:", fixed(recurrence.beta_kt, 2)))
     if shock_correlation is not None:
         left.append(("Shock correlation:", fixed(shock_correlation, 3)))
-    relation = {0.01: "<", 0.1: ">"}.get(recurrence.kpss_pvalue, "=")
-    right = [
-        ("ADF (unit root):", f"{fixed(recurrence.adf, 2)}, p = {fixed(recurrence.adf_pvalue, 3)}"),
-        (
-            "KPSS (stationary):",
-            f"{fixed(recurrence.kpss, 2)}, p {relation} {fixed(recurrence.kpss_pvalue, 3)}",
-        ),
-    ]
+    adf, kpss = _unit_root_cells(recurrence)
+    right = [("ADF (unit root):", adf), ("KPSS (stationary):", kpss)]
     return two_column_table(left, right if recurrence.test_nobs else [("ADF and KPSS:", "n/a")])
+
+
+def _recurrences_table(recurrences: dict[str, Recurrence]) -> TextTable:
+    rows = [
+        [name, fixed(each.ar_root, 4), fixed(each.beta, 2), *_unit_root_cells(each)]
+        for name, each in recurrences.items()
+    ]
+    return named_table(["", "AR root", "beta", "ADF (unit root)", "KPSS (stationary)"], rows)
+
+
+def _unit_root_cells(recurrence: Recurrence) -> tuple[str, str]:
+    relation = {0.01: "<", 0.1: ">"}.get(recurrence.kpss_pvalue, "=")
+    return (
+        f"{fixed(recurrence.adf, 2)}, p = {fixed(recurrence.adf_pvalue, 3)}",
+        f"{fixed(recurrence.kpss, 2)}, p {relation} {fixed(recurrence.kpss_pvalue, 3)}",
+    )
 
 
 def _limit_headers(alpha: float) -> list[str]:

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Flags, Floats
 from .escaping import for_plot
 
 FIT, REFERENCE, DATA = "C0", "C3", "0.55"
+FITTED = "Fitted value"
 THIN_ROWS = 10  # local_nobs below which the plots mark the data as thin
-_MAX_MARKERS = 5000
+_MAX_MARKERS, _MAX_TICKS, _EMPTY = 5000, 25, "0.88"
 
 
 def axes(ax: Any) -> Any:
@@ -20,13 +21,16 @@ def axes(ax: Any) -> Any:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
-def panels(fig: Any, rows: int, columns: int) -> Any:
+def panels(fig: Any, count: int) -> Any:
     """Return a flat array of new axes on `fig`, or on a new figure."""
     import matplotlib.pyplot as plt
 
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
     if fig is None:
-        fig = plt.figure(figsize=(5 * columns, 3.6 * rows), layout="constrained")
-    return fig.subplots(rows, columns, squeeze=False).ravel()
+        size = (5 * columns, 3.6 * rows) if count > 1 else None
+        fig = plt.figure(figsize=size, layout="constrained")
+    return [fig.add_subplot(rows, columns, k + 1) for k in range(count)]
 
 
 def finish(ax: Any, xlabel: str, ylabel: str, title: str = "") -> Any:
@@ -37,12 +41,16 @@ def finish(ax: Any, xlabel: str, ylabel: str, title: str = "") -> Any:
     return ax.figure
 
 
-def scatter(ax: Any, x: Any, y: Floats, label: str | None = None) -> None:
+def scatter(
+    ax: Any, x: Any, y: Floats, label: str | None = None, colour: str = DATA, size: float = 3
+) -> None:
     """Draw the data, or an even selection of them if they would only blot the figure."""
-    step = -(-len(y) // _MAX_MARKERS)
+    step = max(-(-len(y) // _MAX_MARKERS), 1)
     if label and step > 1:
         label += f" (1 in {step})"
-    ax.plot(x[::step], y[::step], ".", color=DATA, markersize=3, alpha=0.6, label=label, zorder=1)
+    ax.plot(
+        x[::step], y[::step], ".", color=colour, markersize=size, alpha=0.6, label=label, zorder=1
+    )
 
 
 def curve_with_band(
@@ -70,6 +78,39 @@ def curve_with_band(
     ax.set_ylim(low - margin, high + margin)
 
 
+def levels_with_intervals(
+    ax: Any, curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str]
+) -> None:
+    """Draw what `curve_with_band` does, for the levels of a category."""
+    places, (centre, lower, upper, _) = np.arange(len(curve)), curve.to_numpy(float).T
+    ax.plot(places, centre, "o", color=FIT, label=labels[0])
+    ax.vlines(places, lower, upper, color=FIT, alpha=0.3, linewidth=5, label=labels[1])
+    ax.plot(places, line, "_", color=REFERENCE, markersize=14, label=labels[2])
+    step = -(-len(places) // _MAX_TICKS)
+    ticks = [for_plot(str(level)) for level in curve.index[::step]]
+    slanted = {"rotation": 45, "ha": "right"} if sum(map(len, ticks)) > 40 else {}
+    ax.set_xticks(places[::step], ticks, **slanted)
+    ax.set_xlim(-0.5, len(places) - 0.5)
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + (high - low) / 3)  # room for the legend
+
+
+def contour(ax: Any, across: Floats, up: Floats, surface: Floats, empty: Flags, label: str) -> None:
+    """Draw a surface as filled contours, and grey out where it is `empty` of data."""
+    from matplotlib.patches import Patch
+    from matplotlib.ticker import MaxNLocator
+
+    shown = surface[np.isfinite(surface) & (~empty | empty.all())]
+    low, high = (shown.min(), shown.max()) if len(shown) else (0.0, 0.0)
+    margin = 0.0 if high - low > 1e-9 * abs(high) else abs(high) / 100 or 1.0
+    levels = MaxNLocator(12).tick_values(low - margin, high + margin)
+    filled = ax.contourf(across, up, surface.clip(levels[0], levels[-1]), levels, cmap="viridis")
+    ax.figure.colorbar(filled, ax=ax, label=for_plot(label))
+    if empty.any():
+        ax.contourf(across, up, empty * 1.0, [0.5, 1.5], colors=[_EMPTY])
+        ax.legend(handles=[Patch(color=_EMPTY, label="No data nearby")], fontsize="small")
+
+
 def criterion_curve(ax: Any, path: pd.DataFrame, bw: float, degree: int) -> None:
     """Draw each degree's criterion against the bandwidth, with its flat fit as a level line."""
     for each, part in path.groupby("degree"):
@@ -83,8 +124,29 @@ def criterion_curve(ax: Any, path: pd.DataFrame, bw: float, degree: int) -> None
         ax.axvline(bw, linestyle="--", color=REFERENCE, linewidth=1, label=f"Selected: {bw:.4g}")
     if np.isfinite(path["bw"]).any():
         ax.set_xscale("log")
+        _plain_log_ticks(ax.xaxis)
     if path["cv"].max() > 5 * path["cv"].min() > 0:
         ax.set_yscale("log")
+        _plain_log_ticks(ax.yaxis)
+
+
+def _plain_log_ticks(axis: Any) -> None:
+    """Label a short logarithmic axis at 1, 2 and 5, since matplotlib's labels would collide."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    low, high = axis.get_view_interval()
+    if high < 100 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def criterion_by_weight(ax: Any, weights: Floats, values: Floats, selected: float) -> None:
+    """Draw the criterion against the weight of a category's other levels."""
+    ax.plot(weights, values, ".-", color=FIT, linewidth=1.2)
+    ax.axvline(
+        selected, linestyle="--", color=REFERENCE, linewidth=1, label=f"Selected: {selected:.4g}"
+    )
 
 
 def residual_panels(
@@ -93,12 +155,14 @@ def residual_panels(
     """Draw standardised residuals over time and against x, their quantiles and their ACF."""
     from scipy.special import ndtri
 
-    over_time, against_x, quantiles, acf = panels(fig, 2, 2)
+    over_time, against_x, quantiles, acf = panels(fig, 4)
     label = "Standardised residual"
     scatter(over_time, plottable(time), residuals)
     finish(over_time, str(time.name or "Time"), label, "Over time")
     scatter(against_x, x, residuals)
-    finish(against_x, x_name, label, "Against the regressor")
+    finish(
+        against_x, x_name, label, "Against the regressor" if x_name != FITTED else "Against the fit"
+    )
     count = min(len(residuals), _MAX_MARKERS)
     levels = (np.arange(count) + 0.5) / count
     scatter(quantiles, ndtri(levels), np.quantile(residuals, levels, method="hazen"))
@@ -124,6 +188,13 @@ def fan(ax: Any, history: pd.Series, mean: pd.Series, bands: dict[str, Floats]) 
         ax.fill_between(
             future, lower, upper, color=FIT, alpha=0.12 * depth, linewidth=0, label=label
         )
+
+
+def over_time(ax: Any, table: pd.DataFrame) -> None:
+    """Draw each column against the index, above and below a line at zero."""
+    ax.axhline(0, color="black", linewidth=0.6)
+    for (label, values), colour in zip(table.items(), (FIT, REFERENCE), strict=False):
+        ax.plot(plottable(table.index), values.to_numpy(), color=colour, linewidth=1.2, label=label)
 
 
 def plottable(index: pd.Index) -> Any:

@@ -120,11 +120,27 @@ def two_column_table(left: Pairs, right: Pairs) -> TextTable:
     return TextTable(cells, "lrlr", colwidths=widths, colsep=2 * " ")
 
 
-def number_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> TextTable:
+def number_table(
+    headers: Sequence[str], rows: Sequence[Sequence[str]], title: str = ""
+) -> TextTable:
     """Lay out rows of numbers, each led by its label."""
     width = (WIDTH - 8) // (len(headers) - 1) - 1
     widths = [WIDTH - (width + 1) * (len(headers) - 1)] + [width] * (len(headers) - 1)
-    return TextTable(rows, "r" * len(headers), headers, colwidths=widths)
+    return TextTable(rows, "r" * len(headers), headers, one_line(title), colwidths=widths)
+
+
+def named_table(
+    headers: Sequence[str], rows: Sequence[Sequence[str]], title: str = ""
+) -> TextTable:
+    """Lay out rows that each begin with a name, which gets the room that the numbers leave."""
+    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
+    spare = max(WIDTH - sum(widths) - len(widths) + 1, 0)
+    share = min(spare // (len(widths) - 1), 6)
+    widths = [
+        widths[0] + spare - share * (len(widths) - 1),
+        *(width + share for width in widths[1:]),
+    ]
+    return TextTable(rows, "l" + "r" * (len(headers) - 1), headers, title, colwidths=widths)
 
 
 def number(value: float, digits: int = 4) -> str:

@@ -1,13 +1,16 @@
-"""Pairing each response with its regressor, across a lag or a horizon."""
+"""Pairing each response with its regressors, across a lag or a horizon."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..kinds import CONTINUOUS, as_matrix, incomplete
 from ..timeline import Timeline, require_affordable
 from .columns import MAX_MAGNITUDE, require_finite, row_name
 from .observations import Observations
+from .variables import Variable
 
 MIN_ROWS = 3
 
@@ -21,9 +24,11 @@ class Series(NamedTuple):
     positions: Integers
 
     def earlier(self, lag: int) -> Floats:
-        """Return the regressor `lag` periods before each row, or NaN where that is absent."""
+        """Return the regressors `lag` periods before each row, or NaN where they are absent."""
         source = self.periods.searchsorted(self.periods - lag)
-        return np.where(self.periods[source] == self.periods - lag, self.exog[source], np.nan)
+        values = self.exog[source]
+        values[self.periods[source] != self.periods - lag] = np.nan
+        return values
 
 
 class Sample(NamedTuple):
@@ -53,9 +58,9 @@ def in_time_order(data: Observations) -> Series:
     return Series(data.endog[order], data.exog[order], periods[order], order)
 
 
-def align(data: Observations, lag: int, horizon: int, missing: str) -> Sample:
-    """Pair y[t] with x[t - lag] or, for a horizon, y[t+1] + .. + y[t+horizon] with x[t]."""
-    incomplete = _check_values(data, missing)
+def align(data: Observations, lags: Sequence[int], horizon: int, missing: str = "drop") -> Sample:
+    """Pair y[t] with each x[t - lag] or, for a horizon, y[t+1] + .. + y[t+horizon] with x[t]."""
+    has_holes, lag = _check_values(data, missing), max(lags)
     shift, size, periods = lag + horizon, len(data.endog), data.axis.periods
     if shift:
         data.axis.require()
@@ -65,58 +70,72 @@ def align(data: Observations, lag: int, horizon: int, missing: str) -> Sample:
     require_affordable(size, horizon, "horizon")
     positions: Integers | slice
     if periods is None or not shift:
-        y = _sums_ahead(data.endog, horizon) if horizon else data.endog[lag:]
-        x, positions = data.exog[: size - shift], slice(lag, size - horizon)
+        y = sums_ahead(data.endog, horizon) if horizon else data.endog[lag:]
+        parts = [data.exog[lag - each : size - horizon - each] for each in lags]
+        positions = slice(lag, size - horizon)
     else:
-        series, incomplete = in_time_order(data), True
+        series, has_holes = in_time_order(data), True
         y, x, periods, positions = series
         if horizon:
             unbroken = periods[horizon:] - periods[:-horizon] == horizon
-            y = np.where(unbroken, _sums_ahead(y, horizon), np.nan)
-            x, periods, positions = x[:-horizon], periods[:-horizon], positions[:-horizon]
+            y = np.where(unbroken, sums_ahead(y, horizon), np.nan)
+            parts, periods, positions = [x[:-horizon]], periods[:-horizon], positions[:-horizon]
         else:
-            x = series.earlier(lag)
+            parts = [series.earlier(each) for each in lags]
+    x = parts[0] if len(parts) == 1 else np.column_stack(parts)
 
-    if incomplete and len(kept := np.flatnonzero(~np.isnan(y + x))) < len(y):
+    if has_holes and len(kept := np.flatnonzero(~(np.isnan(y) | incomplete(x)))) < len(y):
         y, x, periods = y[kept], x[kept], kept if periods is None else periods[kept]
         positions = kept + lag if isinstance(positions, slice) else positions[kept]
     if len(y) < MIN_ROWS:
         raise _too_few(data, len(y), lag, horizon)
-    if not x.max() - x.min() >= 1 / MAX_MAGNITUDE:
-        raise ValueError(
-            f"The regressor {data.exog_name or 'exog'!r} is constant at {x[0]:g} in the rows used, "
-            f"to within {1 / MAX_MAGNITUDE:g}. Use a regressor that varies."
-        )
     return Sample(y, x, positions, Timeline(len(y), periods), size - shift - len(y))
 
 
-def _sums_ahead(values: Floats, horizon: int) -> Floats:
+def require_variation(x: Floats, variables: Sequence[Variable]) -> None:
+    """Refuse a regressor that has one value in the rows used."""
+    for column, variable in zip(as_matrix(x).T, variables, strict=True):
+        if not column.max() - column.min() >= 1 / MAX_MAGNITUDE:
+            level = repr(variable.labels(column[:1])[0])
+            if variable.kind == CONTINUOUS:
+                level = f"{column[0]:g}, to within {1 / MAX_MAGNITUDE:g},"
+            raise ValueError(
+                f"The regressor {variable.name or 'exog'!r} is constant at {level} in the rows "
+                "used. Use a regressor that varies: a kernel fit needs no constant."
+            )
+
+
+def sums_ahead(values: Floats, horizon: int) -> Floats:
+    """Add up the `horizon` values after each one, as far as they go."""
     # Differences of a running sum would carry one NaN, or one outlier's rounding, to the end.
     return values[1:] if horizon == 1 else np.convolve(values[1:], np.ones(horizon), "valid")
 
 
+def summed(name: str, horizon: int) -> str:
+    """Write what `sums_ahead` gives."""
+    return f"sum of {name}[t+1..t+{horizon}]" if horizon > 1 else f"{name}[t+1]"
+
+
 def _check_values(data: Observations, missing: str) -> bool:
-    incomplete = False
-    for values, name in (
-        (data.endog, data.endog_name or "endog"),
-        (data.exog, data.exog_name or "exog"),
-    ):
+    has_holes = False
+    names = [data.endog_name or "endog", *(variable.name or "exog" for variable in data.variables)]
+    for values, name in zip([data.endog, *as_matrix(data.exog).T], names, strict=True):
         if not require_finite(values, name, data.axis.labels):
             continue
-        incomplete = True
+        has_holes = True
         absent = np.isnan(values) & (True if data.subset is None else data.subset)
         if missing == "raise" and absent.any():
             row = row_name(data.axis.labels, absent.argmax())
             raise ValueError(
                 f"{name!r} is missing in row {row}. Fill it in, or pass missing='drop'."
             )
-    return incomplete
+    return has_holes
 
 
 def _too_few(data: Observations, rows: int, lag: int, horizon: int) -> ValueError:
     names = repr(data.endog_name or "endog")
     if data.exog is not data.endog:
-        names += f" and {data.exog_name or 'exog'!r}"
+        names += " and " + ", ".join(repr(variable.name or "exog") for variable in data.variables)
     cause, remedy = "", "Supply more data, and check for missing values"
     if lag or horizon:
         option = "horizon" if horizon else "lag"

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from .dates import looks_like_date
 
 MAX_MAGNITUDE = 1e70  # fourth powers of larger values overflow
-ONE_REGRESSOR = "nprecur fits one regressor"
 
 
 class Column(NamedTuple):
@@ -48,21 +48,32 @@ def named_column(frame: pd.DataFrame, name: Any) -> pd.Series:
     return column
 
 
+def split_columns(data: Any, argument: str) -> tuple[list[Any], list[str | None], pd.Index | None]:
+    """Return the columns of an array, a list, a Series or a table, their names and their index."""
+    if isinstance(data, pd.Series):
+        return [data], [_name(data.name)], data.index
+    if is_table(data):
+        frame = as_frame(data, argument)
+        return [column for _, column in frame.items()], list(map(_name, frame.columns)), frame.index
+    name = _name(getattr(data, "name", None))
+    if isinstance(getattr(data, "dtype", None), pd.CategoricalDtype):
+        return [pd.Series(data)], [name], None
+    array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    if array.dtype.kind == "U" and not isinstance(data, np.ndarray):
+        array = np.asarray(data, object)  # or numbers beside labels would become text
+    if array.ndim == 1:
+        return [array], [name], None
+    if array.ndim != 2 or not array.shape[1]:
+        raise ValueError(f"{argument} must be one or more columns, but has shape {array.shape}.")
+    return list(array.T), [None] * array.shape[1], None
+
+
 def read_column(data: Any, argument: str) -> Column:
     """Copy one variable out of an array, a list, a Series or a table with one column."""
-    if not isinstance(data, pd.Series) and is_table(data):
-        frame = as_frame(data, argument)
-        _require_one_column(frame.shape, argument)
-        data = frame.iloc[:, 0]
-    name = getattr(data, "name", None)
-    name = None if name is None or (isinstance(name, str) and not name) else str(name)
-    if isinstance(data, pd.Series):
-        return Column(to_floats(data, name or argument), name, data.index)
-    array = data if isinstance(data, np.ndarray) else np.asarray(data)
-    if array.ndim != 1:
-        _require_one_column(array.shape, argument)
-        array = array.reshape(-1) if np.ma.isMaskedArray(array) else np.asarray(array).reshape(-1)
-    return Column(to_floats(array, name or argument), name, None)
+    columns, names, labels = split_columns(data, argument)
+    if len(columns) != 1:
+        raise ValueError(f"{argument} must be one column, but has {len(columns)}.")
+    return Column(to_floats(columns[0], names[0] or argument), names[0], labels)
 
 
 def to_floats(column: Any, name: str) -> Floats:
@@ -83,7 +94,7 @@ def to_floats(column: Any, name: str) -> Floats:
             raise TypeError
         values[present] = objects[present].astype(float)
     except (TypeError, ValueError, OverflowError):
-        raise _not_numbers(series[present], name) from None
+        raise not_numbers(series[present], name) from None
     return values
 
 
@@ -117,15 +128,13 @@ def _fields(data: Any) -> tuple[str, ...]:
     return (data.dtype.names or ()) if isinstance(data, np.ndarray) else ()
 
 
-def _require_one_column(shape: tuple[int, ...], argument: str) -> None:
-    if len(shape) != 2 or shape[1] != 1:
-        raise ValueError(
-            f"{argument} must be one column, but has shape {shape}: {ONE_REGRESSOR} and one "
-            "response, and needs no constant. Pass a single column."
-        )
+def _name(name: Any) -> str | None:
+    return None if name is None or (isinstance(name, str) and not name) else str(name)
 
 
-def _not_numbers(series: pd.Series, name: str) -> ValueError:
+def not_numbers(series: pd.Series, name: str, hint: str = "") -> ValueError:
+    """Return the error for a column that should hold numbers, naming a value that is not one."""
+
     def is_number(value: Any) -> bool:
         try:
             float(value)
@@ -135,12 +144,12 @@ def _not_numbers(series: pd.Series, name: str) -> ValueError:
 
     row = next((i for i, value in enumerate(series) if not is_number(value)), 0)
     value = series.iloc[row]
-    if isinstance(value, str):
-        value = str(value)
-        remedy = "Read it as numbers, for example with pd.read_csv(thousands=..., na_values=...)."
-    elif hasattr(value, "year"):
+    value = str(value) if isinstance(value, str) else value
+    if looks_like_date(value):
         remedy = "Pass dates as dates=, or turn them into a number such as elapsed years."
+    elif isinstance(value, str):
+        remedy = "Read it as numbers, for example with pd.read_csv(thousands=..., na_values=...)."
     else:
         remedy = "Convert it to real numbers first."
     label = row_name(series.index, row)
-    return ValueError(f"{name!r} must hold numbers, but row {label} is {value!r}. {remedy}")
+    return ValueError(f"{name!r} must hold numbers, but row {label} is {value!r}. {remedy}{hint}")

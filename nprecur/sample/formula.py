@@ -1,4 +1,4 @@
-"""Splitting a formula into its response and its regressor.
+"""Splitting a formula into its response and its regressors.
 
 patsy reads the syntax. Its design matrices are not used: they turn text into dummies, cannot be
 saved, and silently simplify ``x**2`` and ``ret - rf``.
@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from .columns import ONE_REGRESSOR
+Sides = tuple[str | None, tuple[str, ...]]
 
 
 def callers_scope(depth: int) -> Mapping[str, Any]:
@@ -19,15 +19,15 @@ def callers_scope(depth: int) -> Mapping[str, Any]:
     return ChainMap(frame.f_locals, frame.f_globals)
 
 
-def split_formula(formula: str) -> tuple[str | None, str | None]:
-    """Return the Python code on each side of ``~``, or None for a side with no variable."""
+def split_formula(formula: str) -> Sides:
+    """Return the Python code of the response, if there is one, and of each regressor."""
     if not isinstance(formula, str):
         raise TypeError(f"formula must be text such as 'ret ~ dp'; got {type(formula)}.")
     return _split(formula)
 
 
 @lru_cache(maxsize=256)
-def _split(formula: str) -> tuple[str | None, str | None]:
+def _split(formula: str) -> Sides:
     from patsy import PatsyError
     from patsy.parse_formula import parse_formula
 
@@ -38,32 +38,48 @@ def _split(formula: str) -> tuple[str | None, str | None]:
             f"Cannot read the formula {formula!r}. Write it like 'ret ~ dp', and quote an unusual "
             f'column name like Q("b/m").\n{error}'
         ) from None
-    response = _one_term(sides[0], "left") if len(sides) == 2 else None
-    return response, _one_term(_without_intercept(sides[-1]), "right")
+    if len(sides) == 2 and sides[0].type != "PYTHON_EXPR":
+        raise _misread(sides[0], "The left side of the formula must be one response")
+    products: list[Any] = []
+    regressors = tuple(dict.fromkeys(_regressors(sides[-1], products)))
+    for product in products:
+        factors = _regressors(product, [], within_product=True)
+        if not set(factors) <= set(regressors):
+            raise _misread(
+                product,
+                "A kernel fit includes every interaction of its regressors, so list them as in "
+                f"{' + '.join(factors)!r}",
+            )
+    return str(sides[0].token.extra) if len(sides) == 2 else None, regressors
 
 
-def _without_intercept(node: Any) -> Any:
-    """Strip ``+ 1``, ``+ 0`` and ``- 1``: a kernel fit has no intercept to add or remove."""
-    if node.type in ("ONE", "ZERO"):
-        return None
-    if node.type not in ("+", "-"):
-        return node
-    kept = [_without_intercept(argument) for argument in node.args]
-    if kept[-1] is None:
-        return kept[0]
-    return kept[1] if node.type == "+" and kept[0] is None else node
-
-
-def _one_term(node: Any, side: str) -> str | None:
-    if node is None:
-        return None
+def _regressors(node: Any, products: list[Any], within_product: bool = False) -> list[str]:
+    """List the variables in part of a formula, and put each ``a:b`` in `products`."""
     if node.type == "PYTHON_EXPR":
-        return str(node.token.extra)
+        return [str(node.token.extra)]
+    if node.type in ("ONE", "ZERO"):  # A kernel fit has no intercept to add or remove.
+        return []
+    if node.type == ":" and not within_product:
+        products.append(node)
+        return []
+    arguments = node.args[:1] if node.type == "**" else node.args
+    parts = [_regressors(argument, products, within_product) for argument in arguments]
+    found = [code for part in parts for code in part]
+    if (
+        node.type in ("+", ":")
+        or (node.type == "-" and not parts[-1])
+        or (node.type == "*" and all(parts) and len(set(found)) == len(found))
+        or (node.type == "**" and len(set(found)) > 1)
+    ):
+        return found
+    raise _misread(node, "The right side of the formula must add up regressors, as in 'a + b'")
+
+
+def _misread(node: Any, rule: str) -> ValueError:
     text = node.origin.relevant_code()
     if not node.args:
-        raise ValueError(f"The {side} side of the formula is {text!r}, but must name a variable.")
-    raise ValueError(
-        f"The {side} side of the formula must be one term, as {ONE_REGRESSOR} and one response; "
-        f"got {text!r}. In a formula {node.type!r} combines terms: for arithmetic write "
+        return ValueError(f"{rule}, by name; got {text!r}.")
+    return ValueError(
+        f"{rule}; got {text!r}. In a formula {node.type!r} combines terms: for arithmetic write "
         f"I({text.replace(':', '*')}), and for a column with this name, Q({text!r})."
     )

@@ -1,4 +1,4 @@
-"""The user's two series as float64 on one time axis, before any lag or horizon is applied."""
+"""The user's series as float64 on one time axis, before any lag or horizon is applied."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,132 +7,136 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Flags, Floats
-from .columns import (
-    as_frame,
-    is_table,
-    named_column,
-    read_column,
-    require_finite,
-    require_same_index,
-    to_floats,
-)
+from ..kinds import Kinds, stack
+from .categories import Values, read_values
+from .columns import as_frame, named_column, read_column, require_same_index, split_columns
+from .formula import Sides
 from .terms import Term, bind_term
 from .timeaxis import TimeAxis, read_axis
+from .variables import Variable, describe, require_few
 
 
 class Observations(NamedTuple):
-    """Both series in the order given, with NaN where a value is missing or outside the subset.
+    """The series in the order given, with NaN where a value is missing or outside the subset.
 
     Attributes
     ----------
+    exog : ndarray
+        The regressors, held as `nprecur.kinds` says. For an autoregression it is `endog`.
     labelled : bool
         Whether results should be pandas objects.
-    term : Term or None
-        How a formula computes the regressor from columns.
+    response : Term or None
+        How a formula computes the response, if that may mix rows. A backtest evaluates it anew.
     """
 
     endog: Floats
     exog: Floats
     endog_name: str | None
-    exog_name: str | None
+    variables: tuple[Variable, ...]
     axis: TimeAxis
     labelled: bool
     formula: str | None = None
-    term: Term | None = None
+    response: Term | None = None
     subset: Flags | None = None
+
+    @property
+    def kinds(self) -> Kinds:
+        """The kind of each regressor."""
+        return tuple(variable.kind for variable in self.variables)
 
 
 def from_arrays(endog: Any, exog: Any, dates: Any, freq: Any) -> Observations:
-    """Read two columns. An autoregression passes the same object twice."""
+    """Read a response and its regressors. An autoregression passes the same object twice."""
     if isinstance(endog, Observations):  # a formula or a saved file has been read already
         return endog
     y = read_column(endog, "endog")
-    x = y if exog is endog else read_column(exog, "exog")
-    if len(y.values) != len(x.values):
-        raise ValueError(
-            f"endog has {len(y.values)} rows and exog has {len(x.values)}. Pass both on the same "
-            "dates: the model applies lags and horizons itself."
-        )
-    if y.labels is not None and x.labels is not None:
-        require_same_index(y.labels, x.labels, "endog and exog")
-    index = x.labels if y.labels is None else y.labels
-    axis = read_axis(
-        index, _read_dates(dates, len(y.values), index, None), freq, None, [y.values, x.values]
-    )
-    return Observations(y.values, x.values, y.name, x.name, axis, index is not None)
+    index, described = y.labels, [(Variable(y.name), y.values)]
+    if exog is not endog:
+        columns, names, labels = split_columns(exog, "exog")
+        if len(y.values) != len(columns[0] if columns else ()):
+            raise ValueError(
+                f"endog has {len(y.values)} rows and exog has {len(columns[0]) if columns else 0}. "
+                "Pass both on the same dates: the model applies lags and horizons itself."
+            )
+        require_few(len(columns), "exog has")
+        if index is not None and labels is not None:
+            require_same_index(index, labels, "endog and exog")
+        index = labels if index is None else index
+        for name in names:
+            if name is not None and names.count(name) > 1:
+                raise ValueError(
+                    f"exog has {names.count(name)} columns named {name!r}. Rename them."
+                )
+        described = [
+            describe(name, read_values(column, name or "exog"))
+            for name, column in zip(names, columns, strict=True)
+        ]
+    given = _read_dates(dates, len(y.values), index, None)
+    axis = read_axis(index, given, freq, None, [y.values, *(values for _, values in described)])
+    return assemble(y.values, y.name, described, axis, index is not None)
 
 
 def from_formula(
     formula: str,
-    codes: tuple[str, str | None],
+    codes: Sides,
     data: Any,
     subset: Any,
     dates: Any,
     freq: Any,
     scope: Mapping[str, Any],
 ) -> Observations:
-    """Evaluate a response and a regressor. An autoregression has no code for the latter."""
+    """Evaluate a response and its regressors. An autoregression has no code for the latter."""
+    require_few(len(codes[1]), "The formula has")
     frame = as_frame(data, "data")
-    terms = [bind_term(code, frame, scope) for code in codes if code is not None]
-    used = [column for term in terms for column in term.columns.values()]
+    response = bind_term(str(codes[0]), frame, scope, numeric=True)
+    regressors = [bind_term(code, frame, scope, numeric=False) for code in codes[1]]
     wanted = None if subset is None else _read_subset(subset, frame.index)
-    if wanted is not None:
-        for column in used:
-            column[~wanted] = np.nan
+    for term in (response, *regressors) if wanted is not None else ():
+        term.columns = {name: _restrict(column, wanted) for name, column in term.columns.items()}
+    used = [column for term in (response, *regressors) for column in term.columns.values()]
     given = _read_dates(dates, len(frame), frame.index, frame)
     axis = read_axis(frame.index, given, freq, frame, used)
     order = axis.order()
     labels = axis.labels if order is None or axis.labels is None else axis.labels[order]
 
-    def evaluate(term: Term) -> Floats:
-        for name, column in term.columns.items():
-            # Terms such as x.diff() must see the rows in time order.
-            term.columns[name] = column if order is None else column[order]
-        values = term.evaluate(term.columns, labels)
-        if order is not None:
-            in_time_order, values = values, np.empty_like(values)
-            values[order] = in_time_order
-        if wanted is not None:
-            values = np.where(wanted, values, np.nan)
+    def evaluate(term: Term) -> Values:
+        if order is None:
+            return _restrict(term.evaluate(term.columns, labels), wanted)
+        # Terms such as x.diff() must see the rows in time order.
+        term.columns = {name: column[order] for name, column in term.columns.items()}
+        return _restrict(term.evaluate(term.columns, labels)[order.argsort()], wanted)
+
+    y = evaluate(response)
+    if isinstance(y, pd.Categorical):
+        raise ValueError(f"The response {response.code!r} must hold numbers, but holds labels.")
+    described = [describe(term.name, evaluate(term), term) for term in regressors]
+    observed = assemble(y, response.name, described or [(Variable(response.name), y)], axis, True)
+    return observed._replace(
+        formula=formula, response=None if response.is_row_wise else response, subset=wanted
+    )
+
+
+def assemble(
+    y: Floats,
+    name: str | None,
+    described: list[tuple[Variable, Floats]],
+    axis: TimeAxis,
+    labelled: bool,
+) -> Observations:
+    """Put a response together with its regressors and their values."""
+    variables = tuple(variable for variable, _ in described)
+    x = stack([values for _, values in described], tuple(variable.kind for variable in variables))
+    return Observations(y, x, name, variables, axis, labelled)
+
+
+def _restrict(values: Values, wanted: Flags | None) -> Values:
+    """Forget whatever lies outside the subset."""
+    if wanted is None:
         return values
-
-    values = [evaluate(term) for term in terms]
-    names = [term.bare_column or term.code for term in terms]
-    regressor = terms[1] if codes[1] else None
-    return Observations(
-        values[0], values[-1], names[0], names[-1], axis, True, formula, regressor, wanted
-    )
-
-
-def read_points(data: Any, name: str | None, term: Term | None) -> tuple[Floats, pd.Index | None]:
-    """Read the regressor's values for a prediction, and their index if they have one."""
-    needed = list(term.columns) if term else [name]
-    if (
-        isinstance(data, pd.Series)
-        and data.index.dtype.kind == "O"
-        and set(needed) <= set(data.index)
-    ):
-        data = data.to_frame().T  # one row of a frame
-    if not isinstance(data, pd.Series) and is_table(data) and name is not None:
-        frame = as_frame(data, "exog")
-        by_text = {str(column): column for column in frame.columns}
-        for column in needed:
-            if column not in by_text:
-                raise ValueError(f"exog needs the column {column!r}; it has {list(frame.columns)}.")
-        columns = [to_floats(named_column(frame, by_text[str(c)]), str(c)) for c in needed]
-        labels = frame.index
-    elif len(needed) > 1:
-        raise ValueError(f"exog must be a DataFrame with the columns {needed}.")
-    else:
-        values, _, labels = read_column(
-            [data] if np.isscalar(data) or data is pd.NA else data, "exog"
-        )
-        columns = [values]
-    values = (
-        term.predict(dict(zip(term.columns, columns, strict=True)), labels) if term else columns[0]
-    )
-    require_finite(values, name or "exog", labels)
-    return values, labels
+    values = values.copy()
+    values[~wanted] = np.nan
+    unordered = isinstance(values, pd.Categorical) and not values.ordered
+    return values.remove_unused_categories() if unordered else values  # type: ignore[union-attr]
 
 
 def _read_dates(

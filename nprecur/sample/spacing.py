@@ -11,6 +11,7 @@ from .dates import Dates
 
 _FREQUENCY = re.compile(r"(\d*)(?:B?([MQYA])[SE]?|([WBD]))(-[A-Z]{3})?$")
 _MONTHS = {"M": 1, "Q": 3, "Y": 12, "A": 12}
+_PER_YEAR = {"month": 12, "week": 52, "business day": 252, "day": 365}
 _UNITS = {"W": "week", "B": "business day", "D": "day"}
 
 
@@ -95,6 +96,25 @@ def count_periods(dates: Dates, spacing: Spacing) -> Integers:
         days = counts.astype("datetime64[D]")
         counts = np.busday_count(days.min(), days).astype(np.int64)
     return counts // spacing.step
+
+
+def in_calendar_units(dates: Dates, spacing: Spacing) -> Spacing:
+    """Express a spacing in pandas periods as one in months or weeks."""
+    if spacing.unit != "period":
+        return spacing
+    unit = parse_frequency(dates.freqstr)
+    return Spacing(unit.unit, unit.step // dates.freq.n * spacing.step)
+
+
+def periods_in_a_year(dates: Dates, spacing: Spacing) -> float | None:
+    """Return the usual number of periods in a year, or None for irregular or intraday dates."""
+    spacing = in_calendar_units(dates, spacing)
+    if spacing.unit == "date":
+        days = np.sort(_days(dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates))
+        if np.median(np.diff(days)) == 1 and np.diff(days).min() > 0:
+            weekdays = np.count_nonzero(np.bincount(days % 7) > len(days) / 20)
+            spacing = Spacing("day" if weekdays == 7 else "business day")
+    return _PER_YEAR[spacing.unit] / spacing.step if spacing.unit in _PER_YEAR else None
 
 
 def _days(dates: pd.DatetimeIndex) -> Integers:

@@ -1,23 +1,19 @@
-"""One side of a formula: its columns, the other names it uses, and how to evaluate it."""
+"""One term of a formula: its columns, the other names it uses, and how to evaluate it."""
 
-import ast
 import builtins
 import copy
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from .columns import ONE_REGRESSOR, named_column, require_same_index, row_name, to_floats
-
-_SEVERAL_COLUMNS = ("C", "bs", "cr", "cc", "te")
-_FORMULA_FUNCTIONS = ("I", "Q", "center", "standardize", "scale", *_SEVERAL_COLUMNS)
-_PREFIX = "_formula_"
+from .categories import Values, as_labels, is_missing, join, read_values
+from .columns import named_column, require_same_index, row_name, to_floats
+from .syntax import PREFIX, parse
 
 
 @dataclass
@@ -35,17 +31,26 @@ class Term:
     """
 
     code: str
-    columns: dict[str, Floats]
+    columns: dict[str, Values]
     scope: dict[str, Any] = field(default_factory=dict)
     constants: list[tuple[float, float]] = field(default_factory=list)
 
     @property
     def bare_column(self) -> str | None:
         """The column's name, if the term is nothing more."""
-        bare = _parse(self.code).bare
-        return next(iter(self.columns)) if bare and self.columns else None
+        return next(iter(self.columns)) if parse(self.code).bare and self.columns else None
 
-    def evaluate(self, columns: Mapping[str, Floats], labels: pd.Index | None = None) -> Floats:
+    @property
+    def name(self) -> str:
+        """What the term is called in output."""
+        return self.bare_column or self.code
+
+    @property
+    def is_row_wise(self) -> bool:
+        """Whether each value is certain to depend on its own row alone."""
+        return parse(self.code).is_row_wise(self.scope)
+
+    def evaluate(self, columns: Mapping[str, Values], labels: pd.Index | None = None) -> Values:
         """Evaluate the term, with NaN in the rows that lack a value."""
         if self.bare_column is not None:
             return columns[self.bare_column]
@@ -56,47 +61,60 @@ class Term:
         try:
             with np.errstate(all="ignore", invalid="call", call=lambda *why: invalid.append(why)):
                 result = eval(
-                    _parse(self.code).program, self.scope | names | self._functions(series)
+                    parse(self.code).program, self.scope | names | self._functions(series)
                 )
         except Exception as error:
             hint = " Write a power as I(x**2)." if "^" in self.code else ""
+            for name, column in columns.items():
+                if isinstance(column, pd.Categorical) and not parse(self.code).labelled:
+                    hint = f" {name!r} holds labels, such as {column.categories.tolist()[:1]}."
             raise ValueError(f"Cannot evaluate {self.code!r}: {error}.{hint}") from error
         if np.shape(result) not in ((size,), (size, 1)):
             raise ValueError(
-                f"{self.code!r} must give one value for each of the {size} rows, as "
-                f"{ONE_REGRESSOR}; it gives shape {np.shape(result)}."
+                f"{self.code!r} must give one value for each of the {size} rows; it gives shape "
+                f"{np.shape(result)}."
             )
         if isinstance(result, pd.Series):
-            require_same_index(
-                result.index, next(iter(series.values())).index, f"{self.code!r} and data"
-            )
-        else:
+            index = next(iter(series.values())).index
+            require_same_index(result.index, index, f"{self.code!r} and data")
+        elif not isinstance(result, pd.Categorical):
             result = pd.Series(np.ravel(result), labels)
-        values = to_floats(result, self.code)
-        absent = np.isnan(list(columns.values())).any(axis=0)
+        values = result if isinstance(result, pd.Categorical) else read_values(result, self.code)
+        absent = np.any([is_missing(column) for column in columns.values()], axis=0)
         if result.dtype.kind != "f":  # a comparison with NaN gives False, not NaN
             values[absent] = np.nan
-        for row in np.flatnonzero(np.isnan(values) & ~absent)[: 1 if invalid else 0]:
+        for row in np.flatnonzero(is_missing(values) & ~absent)[: 1 if invalid else 0]:
             raise ValueError(
                 f"{self.code!r} is undefined in row {row_name(labels, row)}. Drop that row, or set "
                 "it to NaN."
             )
         return values
 
-    def predict(self, columns: Mapping[str, Floats], labels: pd.Index | None) -> Floats:
+    def predict(self, columns: Mapping[str, Values], labels: pd.Index | None) -> Values:
         """Evaluate the term on new rows, refusing if each row's value depends on the others."""
         values = self.evaluate(columns, labels)
-        if self.bare_column is not None:
+        if self.is_row_wise:
             return values
-        joined = {name: np.append(old, columns[name]) for name, old in self.columns.items()}
-        apart = np.append(self.evaluate(self.columns), values)
-        if not np.allclose(self.evaluate(joined), apart, rtol=1e-12, atol=0, equal_nan=True):
+        joined = self.evaluate(
+            {name: join(old, columns[name]) for name, old in self.columns.items()}
+        )
+        if not _same(joined, join(self.evaluate(self.columns), values)):
             raise ValueError(
                 f"Cannot predict at new rows: each value of {self.code!r} depends on other rows. "
                 "Use center() or standardize(), which remember the sample, or make the term a "
                 "column before fitting."
             )
         return values
+
+    def as_known(self, known: int, wanted: int) -> Values:
+        """Evaluate the first `wanted` rows as one would who had seen only the first `known`."""
+        fresh = Term(self.code, self.columns, self.scope)
+
+        def first(count: int) -> Values:
+            return fresh.evaluate({name: column[:count] for name, column in self.columns.items()})
+
+        seen = first(known)
+        return seen if wanted == known else join(seen, first(wanted)[known:])
 
     def _functions(self, series: Mapping[str, pd.Series]) -> dict[str, Callable[..., Any]]:
         calls = iter(range(1 << 30))
@@ -111,27 +129,43 @@ class Term:
             return (x - mean) / spread
 
         functions: dict[str, Callable[..., Any]] = {
+            "C": _category,
             "I": lambda value: value,
             "Q": series.__getitem__,
             "center": lambda x: standardize(x, rescale=False),
             "standardize": standardize,
             "scale": standardize,
         }
-        return {_PREFIX + name: function for name, function in functions.items()}
+        return {PREFIX + name: function for name, function in functions.items()}
 
 
-def bind_term(code: str, frame: pd.DataFrame, scope: Mapping[str, Any]) -> Term:
-    """Find what each name in the code refers to: a column first, then the caller's variable."""
-    syntax = _parse(code)
+def bind_term(code: str, frame: pd.DataFrame, scope: Mapping[str, Any], numeric: bool) -> Term:
+    """Find what each name in the code refers to: a column first, then the caller's variable.
+
+    If the term must be `numeric`, a bare column is never read as labels.
+    """
+    syntax = parse(code)
+
+    def read(column: pd.Series, name: str) -> Values:
+        if syntax.labelled and not term.columns:
+            return as_labels(column)
+        if syntax.bare:
+            return (to_floats if numeric else read_values)(column, name)
+        # Within an expression, whatever can be a number is one, and other text stays text.
+        if not isinstance(column.dtype, pd.CategoricalDtype) or not column.dtype.ordered:
+            with suppress(ValueError):
+                return to_floats(column, name)
+        return read_values(column, name)
+
     term = Term(code, {})
     for name in syntax.quoted + syntax.variables:
         found = name if name in frame.columns else _unnormalised(name, frame)
         if found is not None:
-            term.columns[found] = to_floats(named_column(frame, found), found)
+            term.columns[found] = read(named_column(frame, found), found)
         elif name in scope and np.ndim(scope[name]) == 1 and len(scope[name]) == len(frame):
             if isinstance(scope[name], pd.Series):
                 require_same_index(scope[name].index, frame.index, f"{name!r} and data")
-            term.columns[name] = to_floats(pd.Series(scope[name]), name)
+            term.columns[name] = read(pd.Series(scope[name]), name)
         elif name in syntax.quoted or syntax.bare or not _capture(name, scope, term):
             known = ", ".join(map(repr, frame.columns[:20]))
             raise ValueError(f"{name!r} is not a column of the data. The columns are {known}.")
@@ -141,6 +175,27 @@ def bind_term(code: str, frame: pd.DataFrame, scope: Mapping[str, Any]) -> Term:
     if not term.columns:
         raise ValueError(f"{code!r} uses no column of the data. Name a column.")
     return term
+
+
+def _category(values: Any, levels: Any = None, ordered: bool | None = None) -> pd.Categorical:
+    """Implement ``C``."""
+    labels = as_labels(values)
+    if levels is not None:
+        for label in labels.remove_unused_categories().categories.tolist():
+            if label not in list(levels):
+                raise ValueError(f"the level {label!r} is not among levels={list(levels)}")
+        labels = labels.set_categories(list(levels))
+    elif ordered and not labels.ordered:
+        if any(isinstance(label, str) for label in labels.categories):
+            raise ValueError("text has no order of its own, so list it in levels=[...]")
+        labels = labels.set_categories(sorted(labels.remove_unused_categories().categories))
+    return labels if ordered is None else labels.as_ordered() if ordered else labels.as_unordered()
+
+
+def _same(first: Values, second: Values) -> bool:
+    if isinstance(first, pd.Categorical):
+        return bool(pd.Series(first.astype(object)).equals(pd.Series(second.astype(object))))
+    return np.allclose(first, second, rtol=1e-12, atol=0, equal_nan=True)
 
 
 def _capture(name: str, scope: Mapping[str, Any], term: Term) -> bool:
@@ -159,60 +214,3 @@ def _identifier(name: str) -> str:
 
 def _unnormalised(name: str, frame: pd.DataFrame) -> str | None:
     return next((c for c in frame.columns if isinstance(c, str) and _identifier(c) == name), None)
-
-
-class _Syntax(ast.NodeVisitor):
-    """The names in a term, by role. Formula functions are renamed, so nothing can shadow them."""
-
-    def __init__(self, code: str) -> None:
-        self.variables: list[str] = []
-        self.functions: list[str] = []
-        self.quoted: list[str] = []
-        self._code = code
-        try:
-            tree = ast.parse(code.strip(), mode="eval")
-        except SyntaxError:
-            raise ValueError(
-                f"Cannot read {code!r} in the formula. If it is a column's name, write Q({code!r})."
-            ) from None
-        self.bare = isinstance(tree.body, ast.Name) or self._quotes(tree.body) is not None
-        self._bound = {
-            node.arg if isinstance(node, ast.arg) else node.id
-            for node in ast.walk(tree)
-            if isinstance(node, ast.arg)
-            or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
-        }
-        self.visit(tree)
-        self.program = compile(tree, "<formula>", "eval")
-
-    def visit_Name(self, node: ast.Name) -> None:
-        if node.id not in self._bound and node.id not in self.variables:
-            self.variables.append(node.id)
-
-    def visit_Call(self, node: ast.Call) -> None:
-        quoted = self._quotes(node)
-        if quoted is not None:
-            self.quoted.append(quoted)
-        if not isinstance(node.func, ast.Name):
-            self.visit(node.func)
-        elif node.func.id in _SEVERAL_COLUMNS:
-            raise ValueError(
-                f"{self._code!r} makes dummies or a basis, but {ONE_REGRESSOR}, which must be "
-                "numeric. Use the column itself."
-            )
-        elif node.func.id in _FORMULA_FUNCTIONS:
-            node.func.id = _PREFIX + node.func.id
-        else:
-            self.functions.append(node.func.id)
-        for argument in (*node.args, *node.keywords):
-            self.visit(argument)
-
-    @staticmethod
-    def _quotes(node: ast.expr) -> str | None:
-        match node:
-            case ast.Call(ast.Name("Q"), [ast.Constant(str(name))]):
-                return name
-        return None
-
-
-_parse = lru_cache(maxsize=256)(_Syntax)

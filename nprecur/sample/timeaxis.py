@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Flags, Floats, Integers
+from ..arrays import Flags, Integers
+from .categories import Values, is_missing
 from .clues import Clue, clues
 from .columns import row_name
 from .dates import Dates, as_dates
-from .spacing import Spacing, count_periods, infer_spacing, parse_frequency
+from .spacing import Spacing, count_periods, in_calendar_units, infer_spacing, parse_frequency
 
 
 class TimeAxis(NamedTuple):
@@ -55,7 +56,7 @@ def read_axis(
     dates: pd.Index | None,
     freq: Any,
     frame: pd.DataFrame | None,
-    columns: Sequence[Floats],
+    columns: Sequence[Values],
 ) -> TimeAxis:
     """Take time from `dates`, else from the index, else from the order of the rows.
 
@@ -92,20 +93,17 @@ def read_axis(
 
 
 def _unit_name(spacing: Spacing, dates: Dates) -> str:
-    if spacing.unit == "period":
-        unit = parse_frequency(dates.freqstr)
-        return str(Spacing(unit.unit, unit.step // dates.freq.n * spacing.step))
-    return "rows" if spacing.unit == "date" else str(spacing)
+    return "rows" if spacing.unit == "date" else str(in_calendar_units(dates, spacing))
 
 
 def _counted(
-    axis: TimeAxis, known: Integers, undated: Flags, columns: Sequence[Floats]
+    axis: TimeAxis, known: Integers, undated: Flags, columns: Sequence[Values]
 ) -> TimeAxis:
     """Give the axis its periods, or object if any is missing or repeated."""
     periods = known
     if undated.any() or not ((known[1:] > known[:-1]).all() or pd.Index(known).is_unique):
         # Rows without values, such as a panel's other firms, need no period of their own.
-        blank = np.asarray(np.isnan(columns).all(axis=0))
+        blank = np.asarray(np.all([is_missing(column) for column in columns], axis=0))
         periods = known.max(initial=0) + 2 * np.arange(1, len(undated) + 1)
         periods[~undated & ~blank] = known[~blank[~undated]]
         if problem := _first_problem(axis.labels, periods, undated & ~blank):

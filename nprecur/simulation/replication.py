@@ -104,7 +104,7 @@ def replicate_figures(
     studies = [
         prepare(design, 500, reps, generator, ["criterion"], options=options) for design in designs
     ]
-    criteria, estimates = plots.panels(None, 2, 2), plots.panels(None, 2, 2)
+    criteria, estimates = plots.panels(None, 4), plots.panels(None, 4)
     for k, outcome in enumerate(run(studies, n_jobs, progress)):
         outcome.plot_cv(criteria[k])
         outcome.plot(estimates[k])

@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from numpy.polynomial import Polynomial
 
+from ..arrays import Floats
 from .compiling import inlined
 from .lanes import Lanes, low_bits_as_exponent, magnitude, spread, where
 
@@ -40,6 +42,14 @@ class Profile(NamedTuple):
             return self, 1.0, 1
         profile = Profile(self.inner, self.outer - 1, self.inner % 2)
         return profile, float(self.inner * self.outer), self.inner - 1
+
+    def rate_of_descent(self, u: Floats) -> Floats:
+        """Return a kernel's -K'(u) / K(u), or zero outside its support."""
+        if self.is_gaussian:
+            return u
+        room = 1 - np.abs(u) ** self.inner
+        slope = self.inner * self.outer * np.sign(u) * np.abs(u) ** (self.inner - 1)
+        return slope / np.where(room > 0, room, np.inf)
 
     def polynomial(self, side: int) -> Polynomial:
         """Return a compact profile on the negative (-1) or the positive (1) side."""

@@ -119,7 +119,7 @@ class LinearFit:
             columns = np.array([shares, term.coefficient * shares])
             plan, unit = self._plan(term.profile, term.power + 1)
             window = Window(self._targets, columns, 0.0, self._bw, unit, plan.powers)
-            sums = _sum_table(window, plan, self.regressor.distinct)
+            sums = sum_table(window, plan, self.regressor.distinct)
             factor = (-unit / self._window.unit) ** term.power * (-1) ** term.profile.signs
             result += factor * sums[plan.powers + term.power, : len(result)]
         for rows in self._explicit(np.flatnonzero(marked)):
@@ -142,7 +142,7 @@ class LinearFit:
         """The weights in terms of kernel sums, and the targets where that form does not hold."""
         degree, size = self.rule.degree, len(self._targets)
         window, plan = self._view(self._kernel, 2 * degree + 1)
-        sums = _sum_table(window, plan, self._targets)
+        sums = sum_table(window, plan, self._targets)
         solved, scratch = np.empty((REDO + 1, size + WIDTH)), np.empty(SOLVER_SCRATCH_SIZE)
         derivative = min(self.rule.derivative, degree)
         solve(window, plan, self._targets, 0, size, derivative, sums, scratch, solved)
@@ -179,7 +179,7 @@ class LinearFit:
         for profile in dict.fromkeys(term.profile for term in terms):
             own = [term for term in terms if term.profile == profile]
             window, plan = self._view(profile, 1 + max(term.power for term in own), columns)
-            sums = _sum_table(window, plan, self._targets)[:, :size]
+            sums = sum_table(window, plan, self._targets)[:, :size]
             faint.append(sums[-1] >= 1e-10 * sums[0])
             for term in own:
                 row = sums[term.power + (0 if columns is None else plan.powers)]
@@ -217,11 +217,12 @@ def kernel_mass(regressor: SortedRegressor, kernel: Profile, bw: float, points: 
     targets, bw = regressor.scaled_points(points[order]), regressor.scaled_bandwidth(bw)
     plan, unit = plan_for(kernel, 1, bw, regressor.extent_with(targets), True)
     window = Window(x, regressor.count_columns, float(regressor.size), bw, unit, 1)
-    mass, _, noise = _sum_table(window, plan, targets)[:, : len(targets)]
+    mass, _, noise = sum_table(window, plan, targets)[:, : len(targets)]
     return unsort(np.where(mass > noise, mass, 0.0), order)
 
 
-def _sum_table(window: Window, plan: Plan, targets: Floats) -> Floats:
+def sum_table(window: Window, plan: Plan, targets: Floats) -> Floats:
+    """Return a new table of kernel sums at sorted targets, with spare columns at its end."""
     sums = np.empty((plan.powers + window.second_powers + 1, len(targets) + STRIDE + WIDTH))
     kernel_sums(window, plan, targets, 0, len(targets), np.empty(SCRATCH_SIZE), sums)
     return sums

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Flags, Floats, Integers
 from .sorting import gather, sort_with_order, unsort
 
 _SMALLEST, _LARGEST = 1e-100, 1e100  # in scaled units; squares and cubes stay representable
@@ -118,6 +118,10 @@ class SortedRegressor:
         """Convert points to scaled units."""
         limit = min(self.scale * 1e30, 1e308)
         return np.clip(points, -limit, limit) / self.scale
+
+    def outside(self, points: Floats) -> Flags:
+        """Mark the points beyond the range."""
+        return (points < self.low) | (points > self.high)
 
     def rows_within(self, bounds: tuple[float, float] | None) -> slice:
         """Return the sorted rows that lie in a closed interval."""

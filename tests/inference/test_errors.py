@@ -6,7 +6,7 @@ from samples import ar1, assert_close, sine_sample
 from scipy import stats
 
 import nprecur as npr
-from nprecur.inference import covariance
+from nprecur.inference import bands, covariance
 from nprecur.simulation import PredictiveDesign, RegressionDesign, monte_carlo, paper_design
 
 every_kernel = pytest.mark.parametrize("kernel", naive.KERNELS)
@@ -191,15 +191,41 @@ def test_a_uniform_band_is_wider_by_the_quantile_of_the_largest_deviation(option
     cov = scores @ reference.correlations(reference.resid_cv) @ scores.T
     draws = np.random.default_rng(1).multivariate_normal(np.zeros(25), cov, 20_000)
     expected = np.quantile(abs(draws / frame["mean_bc_se"].to_numpy()).max(axis=1), 0.95)
+    if options["leave_out"]:
+        expected = stats.t.isf(stats.norm.sf(expected), 300 / 8)
     np.testing.assert_allclose(quantiles, expected, rtol=0.06)  # three errors of 1,000 draws
     assert_close(prediction.conf_int(uniform=True), frame[["mean_ci_lower", "mean_ci_upper"]])
     assert prediction.conf_int(uniform=True, rng=1)[0, 0] != frame["mean_ci_lower"][0]
 
 
-def test_a_uniform_band_is_refused_under_overlap():
-    results = npr.NPPredictiveRegression(*sine_sample(), horizon=6).fit()
-    with pytest.raises(ValueError, match="Use pointwise intervals"):
+@pytest.mark.parametrize(
+    ("horizon", "cov_type", "message"),
+    [(13, None, "up to horizon 12.*Use pointwise intervals"), (6, "kt", "needs the default")],
+)
+def test_a_uniform_band_is_refused_where_it_would_cover_too_little(horizon, cov_type, message):
+    results = npr.NPPredictiveRegression(*sine_sample(), horizon=horizon).fit(cov_type=cov_type)
+    with pytest.raises(ValueError, match=message):
         results.conf_int(uniform=True)
+
+
+@pytest.mark.parametrize(("horizon", "cov_type"), [(1, "HAC"), (12, "overlap")])
+def test_uniform_bands_are_calibrated(horizon, cov_type):
+    design, covered = PredictiveDesign(lambda x: 0.075 * abs(x), rho=0.98, horizon=horizon), 0
+    for seed in range(40):
+        model = npr.NPPredictiveRegression(*design.sample(400, seed).to_numpy().T, horizon=horizon)
+        grid = np.quantile(model.exog, np.linspace(0.1, 0.9, 20), method="nearest")
+        prediction = model.fit(cov_type=cov_type).get_prediction(grid)
+        lower, upper = prediction.conf_int(uniform=True).T
+        assert (upper > prediction.conf_int()[:, 1]).all()
+        covered += ((lower < design.true_mean(grid)) & (design.true_mean(grid) < upper)).all()
+    assert covered >= 33  # the lowest 1% of a binomial at 93%
+
+
+def test_a_uniform_band_at_many_points_uses_the_same_draws(monkeypatch):
+    results = npr.NPRegression(*sine_sample("stationary", 60), leave_out=0).fit(0.5)
+    explicit = results.conf_int(uniform=True)
+    monkeypatch.setattr(bands, "_FEW_POINTS", 0)
+    assert_close(results.conf_int(uniform=True), explicit)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from samples import assert_close, bandwidth, build, monthly
 
 import nprecur as npr
-from nprecur.bandwidth import selection
+from nprecur.bandwidth import engine
 
 
 def test_arrays_give_arrays_and_pandas_gives_labels(model, interface):
@@ -54,9 +54,9 @@ def test_there_are_no_params():
 
 
 def test_searches_run_only_when_needed_and_only_once(model, monkeypatch):
-    searches, minimise = [], selection.minimise
+    searches, minimise = [], engine.minimise
     monkeypatch.setattr(
-        selection, "minimise", lambda *given: searches.append(given) or minimise(*given)
+        engine, "minimise", lambda *given: searches.append(given) or minimise(*given)
     )
     built = build(model, "pandas", monthly())
     assert built.fit(0.5).fittedvalues.notna().all()

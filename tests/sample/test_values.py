@@ -348,13 +348,14 @@ def test_too_many_extrapolated_points_are_refused():
         npr.NPRegression(y, x, degree=1).fit(0.5).predict(x + 1)
 
 
-def test_more_than_one_regressor_is_refused():
+def test_too_many_regressors_are_refused():
     frame = monthly()
     for make in (
-        lambda: npr.NPRegression(frame["y"], frame),
         lambda: npr.NPPredictiveRegression(frame["y"], np.ones((120, 40))),
-        lambda: npr.NPAutoReg(frame["x"], 2),
-        lambda: npr.NPAutoReg(frame["x"], [1, 4]),
+        lambda: npr.NPRegression.from_formula(
+            "y ~ " + " + ".join(f"x{k}" for k in range(13)), frame
+        ),
+        lambda: npr.NPAutoReg(frame["x"], 13),
     ):
-        with pytest.raises(ValueError, match="fits one regressor"):
+        with pytest.raises(ValueError, match="regressors, and the limit is 12"):
             make()

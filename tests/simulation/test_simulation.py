@@ -127,7 +127,7 @@ def test_the_same_call_runs_on_a_dask_cluster():
 
     options = {
         "host": "127.0.0.1",
-        "dashboard_address": None,
+        "dashboard_address": "127.0.0.1:0",
         "n_workers": 2,
         "threads_per_worker": 1,
     }

@@ -1,0 +1,95 @@
+"""Bands for the mean that hold at many points at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Floats
+from ..blas import one_blas_thread
+from ..progress import Progress
+from .covariance import MAX_PAIRS, Autocorrelated, Banded, Independent, Weighting, critical_value
+from .uncertainty import Uncertainty
+
+DRAWS, MAX_HORIZON = 1000, 12
+_HELD = 1 << 23  # numbers in one batch of draws or weights
+_FEW_POINTS = 400  # up to which explicit weights beat the one-regressor sums
+
+
+@one_blas_thread()
+def uniform_margin(
+    uncertainty: Uncertainty,
+    points: Floats,
+    se: Floats,
+    corrected: bool,
+    horizon: int,
+    alpha: float,
+    rng: np.random.Generator,
+) -> Floats:
+    """Return the half-width at which the mean's band holds at all points at once."""
+    from scipy.special import ndtr
+
+    _require_calibrated(uncertainty, horizon)
+    informative, least = (se > 0) & (se < np.inf), uncertainty.quantile(alpha)
+    if not informative.any():
+        return least * se
+    weighting = uncertainty.mean_weighting(corrected)
+    draws = _fits_of_draws(_errors(uncertainty), weighting, points[informative], rng)
+    largest = np.concatenate([np.abs(fits / se[informative, None]).max(axis=0) for fits in draws])
+    quantile, estimate = float(np.quantile(largest, 1 - alpha)), uncertainty.estimate
+
+    # Errors under dependence are noisy themselves, which Student's t allows for.
+    timeline, block = estimate.regression.timeline, estimate.regression.selector.leave_out
+    if horizon > 1 or (block and uncertainty.cov_type == "kt"):
+        spans = timeline.size / (2 * (horizon if horizon > 1 else block))
+        quantile = critical_value(2 * float(ndtr(-quantile)), spans)
+    if horizon > 1:
+        # Where returns are predictable in a nonlinear way, only the sums' own residuals show it.
+        sums = Banded(estimate.left_out_residuals, timeline, 1 - np.arange(1, horizon) / horizon)
+        se = np.maximum(se, np.sqrt(sums.of_fit(weighting, points) * estimate.noise(points)))
+    return max(quantile, least) * se
+
+
+def _require_calibrated(uncertainty: Uncertainty, horizon: int) -> None:
+    if horizon > MAX_HORIZON:
+        raise ValueError(
+            f"uniform=True is offered up to horizon {MAX_HORIZON}, beyond which simultaneous bands "
+            "cover too little. Use pointwise intervals, at alpha divided by their number."
+        )
+    if horizon > 1 and uncertainty.cov_type != "overlap":
+        raise ValueError(
+            f"uniform=True at horizon {horizon} needs the default cov_type='overlap'. With "
+            f"{uncertainty.cov_type!r} the band would cover too little."
+        )
+
+
+def _errors(uncertainty: Uncertainty) -> Independent:
+    """Return the source of the draws."""
+    if uncertainty.cov_type != "HAC":
+        return uncertainty.covariance
+    # Draws from the residuals behind a HAC error would be small just where it is too small.
+    estimate, timeline = uncertainty.estimate, uncertainty.estimate.regression.timeline
+    deviations = np.sqrt(estimate.noise(None))
+    return Autocorrelated(estimate.left_out_residuals, timeline, uncertainty.maxlags, deviations)
+
+
+def _fits_of_draws(
+    errors: Independent, weighting: Weighting, points: Floats, rng: np.random.Generator
+) -> Iterator[Floats]:
+    """Yield the fit at each point, in a column for each draw."""
+    rows, fit = len(weighting.engine.x), weighting.at(points)
+    explicit = points.ndim > 1 or (len(points) <= _FEW_POINTS and len(points) * rows <= 4 * _HELD)
+    if points.ndim > 1 and len(points) * rows > MAX_PAIRS // 10:
+        raise ValueError(
+            f"A simultaneous band at {len(points):,} points of {rows:,} rows passes the limit of "
+            f"{MAX_PAIRS // 10:,} point-row pairs. Use get_curve(), or fewer points."
+        )
+    kept = list(fit.weights()) if explicit and len(points) * rows <= 4 * _HELD else None
+    step = max(_HELD // max(rows, len(points)), 64) if explicit else 1
+    with Progress("Simultaneous band", "draw", DRAWS) as progress:
+        for done in range(0, DRAWS, step):
+            draws = np.array([errors.draw(rng) for _ in range(min(step, DRAWS - done))])
+            if explicit:
+                yield np.concatenate([weights @ draws.T for weights in kept or fit.weights()])
+            else:
+                yield fit.apply(draws[0])[:, None]
+            progress.advance(len(draws))

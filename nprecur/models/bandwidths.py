@@ -1,0 +1,121 @@
+"""Reading the options that have an entry for each regressor: bandwidths, and their sets."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..bandwidth.engine import Engine
+from ..bandwidth.feasible import BandwidthSet, Bounds, Limits, unbounded
+from ..bandwidth.selection import Request
+from ..kinds import CONTINUOUS, SINGLE, Bandwidth, Kinds
+from .options import is_word
+
+
+class PerRegressor:
+    """Checks options against a model's regressors."""
+
+    def __init__(self, names: Sequence[str], kinds: Kinds) -> None:
+        self._names, self._kinds = list(names), kinds
+
+    def bandwidth(self, bw: Any, option: str, alternative: str = "") -> Bandwidth:
+        """Check one bandwidth for all regressors, or one for each."""
+        values = _numbers(self._in_order(bw, option))
+        if values is not None and len(values) in (1, len(self._kinds)):
+            values *= len(self._kinds) // len(values)
+            pairs = list(zip(values, self._kinds, strict=True))
+            if all(
+                h > 0 if kind == CONTINUOUS else 0 <= h <= 1 or h == math.inf for h, kind in pairs
+            ):
+                return self._pack([h if kind == CONTINUOUS else min(h, 1.0) for h, kind in pairs])
+        valid = "one positive number for the one regressor, or np.inf"
+        if self._kinds != SINGLE:
+            valid = f"a positive number, np.inf, or one of those for each of {self._names}"
+            valid += ", with a weight from 0 to 1 for a category" * (
+                set(self._kinds) != {CONTINUOUS}
+            )
+        raise ValueError(f"{option} must be {alternative}{valid}; got {bw!r}.")
+
+    def request(self, bw: Any, bw_set: Any, option: str, engine: Engine) -> Request:
+        """Check a bandwidth option together with its set."""
+        if not is_word(bw, "cv"):
+            if bw_set is not None:
+                raise ValueError(
+                    f"{option}_set limits a search, so it needs {option}='cv'. Drop one of them."
+                )
+            return Request(self.bandwidth(bw, option, "'cv', "), engine.unbounded)
+        if bw_set is None:
+            return Request(None, engine.unbounded)
+        valid, sets = "a BandwidthSet, or (low, high) with 0 <= low <= high and high > 0", []
+        for entry, kind in self._entries(bw_set, f"{option}_set", valid):
+            widest = unbounded((kind, kind))[0]
+            if isinstance(entry, BandwidthSet):
+                entry = entry.bounds(engine.n_visits)
+            low, high = widest if entry is None else _pair(entry, f"{option}_set", valid)
+            if not 0 <= low <= widest[1] or (high == 0 and kind == CONTINUOUS):
+                raise ValueError(f"{option}_set must be {valid}; got {bw_set!r}.")
+            sets.append((low, min(high, widest[1])))
+        return Request(None, self._pack(sets))
+
+    def compact_set(self, given: Any) -> Limits | None:
+        """Check the set C."""
+        if given is None:
+            return None
+        valid, everything, sets = "(low, high) with low <= high", (-math.inf, math.inf), []
+        for entry, kind in self._entries(given, "compact_set", valid):
+            sets.append(everything if entry is None else _pair(entry, "compact_set", valid))
+            if kind != CONTINUOUS and sets[-1] != everything:
+                raise ValueError("compact_set cannot limit a category. Give None for it.")
+        return self._pack(sets)
+
+    def _entries(self, given: Any, option: str, valid: str) -> list[tuple[Any, str]]:
+        """Give each regressor its set. A lone set is for all the continuous ones."""
+        listed = self._in_order(given, option)
+        if isinstance(listed, BandwidthSet) or len(_numbers(listed) or ()) == 2:
+            return [(listed if kind == CONTINUOUS else None, kind) for kind in self._kinds]
+        if isinstance(listed, list | tuple | np.ndarray) and len(listed) == len(self._kinds):
+            return list(zip(listed, self._kinds, strict=True))
+        several = f", or one such (or None) for each of {self._names}" * (self._kinds != SINGLE)
+        raise ValueError(f"{option} must be {valid}{several}; got {given!r}.")
+
+    def _in_order(self, given: Any, option: str) -> Any:
+        """Turn entries given by name into a list."""
+        named = (
+            isinstance(given, pd.Series) and self._kinds != SINGLE and given.index.dtype.kind != "i"
+        )
+        if not named and not isinstance(given, Mapping):
+            return given
+        for name in set(dict(given)) - set(self._names):
+            raise ValueError(f"{option} names {name!r}, but the regressors are {self._names}.")
+        return [given.get(name) for name in self._names]
+
+    def _pack(self, entries: list[Any]) -> Any:
+        return entries[0] if self._kinds == SINGLE else tuple(entries)
+
+
+def _numbers(value: Any) -> list[float] | None:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    return (
+        array.astype(float).ravel().tolist() if array.dtype.kind in "fiu" and array.size else None
+    )
+
+
+def _pair(value: Any, name: str, valid: str) -> Bounds:
+    values = _numbers(value)
+    if values is None or len(values) != 2 or not values[0] <= values[1]:
+        raise ValueError(f"{name} must be {valid}; got {value!r}.")
+    return values[0], values[1]
+
+
+def spread_out(label: str, value: Bandwidth, names: Sequence[str]) -> dict[str, Any]:
+    """Give a value its label or, if it has an entry for each of several regressors, one each."""
+    if not isinstance(value, tuple):
+        return {label: value}
+    if len(value) == 1:
+        return {label: value[0]}
+    return {f"{label}_{name}": each for name, each in zip(names, value, strict=True)}

@@ -1,0 +1,81 @@
+"""A regressor: its name, its kind, and how its values become numbers."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..kinds import CONTINUOUS, ORDERED, UNORDERED
+from .categories import Values
+from .terms import Term
+
+MAX_REGRESSORS = 12
+
+
+class Variable(NamedTuple):
+    """One regressor.
+
+    Attributes
+    ----------
+    levels : list or None
+        A category's labels. Its values are held as positions in this list.
+    term : Term or None
+        How a formula computes it from columns.
+    """
+
+    name: str | None
+    kind: str = CONTINUOUS
+    levels: list[Any] | None = None
+    term: Term | None = None
+
+    def encode(self, values: Values) -> Floats:
+        """Turn labels into positions, and name any that is not a level."""
+        if not isinstance(values, pd.Categorical):
+            return values
+        positions = {level: float(k) for k, level in enumerate(self.levels or ())}
+        codes = np.array([*(positions.get(label, -1.0) for label in values.categories), np.nan])
+        encoded = codes[values.codes]
+        if (encoded < 0).any():
+            raise self.unseen(values[(encoded < 0).argmax()], self.levels or [])
+        return encoded
+
+    def labels(self, codes: Floats) -> list[Any]:
+        """Undo `encode`, for values that are not missing."""
+        return codes.tolist() if self.levels is None else [self.levels[int(k)] for k in codes]
+
+    def unseen(self, label: Any, seen: list[Any]) -> ValueError:
+        """Return the error for a level about which the fit knows nothing."""
+        label = label.item() if isinstance(label, np.generic) else label
+        known = ", ".join(map(repr, seen[:20])) + ", ..." * (len(seen) > 20)
+        return ValueError(
+            f"{self.name or 'exog'!r} has the level {label!r}, which is not in the rows fitted. "
+            f"Their levels are {known}."
+        )
+
+
+def describe(name: str | None, values: Values, term: Term | None = None) -> tuple[Variable, Floats]:
+    """Return the regressor that has these values, and the values as numbers."""
+    if not isinstance(values, pd.Categorical):
+        return Variable(name, term=term), values
+    # An ordered category's unused levels still count in the distance between the others.
+    values = values if values.ordered else values.remove_unused_categories()
+    variable = Variable(
+        name, ORDERED if values.ordered else UNORDERED, values.categories.tolist(), term
+    )
+    return variable, variable.encode(values)
+
+
+def names_of(variables: Sequence[Variable]) -> list[str]:
+    """Return the regressors' names, with x or x1, x2, ... for those that have none."""
+    return [v.name or f"x{k if len(variables) > 1 else ''}" for k, v in enumerate(variables, 1)]
+
+
+def require_few(count: int, subject: str) -> None:
+    """Refuse more regressors than a kernel fit can use."""
+    if count > MAX_REGRESSORS:
+        raise ValueError(
+            f"{subject} {count} regressors, and the limit is {MAX_REGRESSORS}. A kernel fit needs "
+            "many times more rows for each one added, so use fewer."
+        )

@@ -1,0 +1,1 @@
+"""Local fits with a product kernel, for several regressors or a category."""
