@@ -4,11 +4,14 @@ The bandwidth is chosen by cross-validation, which Bandi, Corradi and Wilhelm (2
 optimal whether the regressor is stationary or null recurrent.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 from . import datasets, simulation
 from .alerts import BandwidthWarning, ExtrapolationWarning
 from .bandwidth.feasible import BandwidthSet
+from .evaluation.backtest import BacktestResults, backtest
+from .evaluation.compare import PredictorTable, compare_predictors
+from .evaluation.value import EconomicValue, economic_value
 from .models.autoreg import NPAutoReg
 from .models.autoreg_results import NPAutoRegResults
 from .models.forecast import ForecastResults
@@ -24,8 +27,10 @@ from .models.results import NPResults
 from .models.saving import load, loads
 
 __all__ = [
+    "BacktestResults",
     "BandwidthSet",
     "BandwidthWarning",
+    "EconomicValue",
     "ExtrapolationWarning",
     "ForecastResults",
     "IVXResults",
@@ -38,8 +43,12 @@ __all__ = [
     "NPRegression",
     "NPResults",
     "PredictionResults",
+    "PredictorTable",
     "Recurrence",
+    "backtest",
+    "compare_predictors",
     "datasets",
+    "economic_value",
     "ivx",
     "load",
     "loads",

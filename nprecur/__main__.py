@@ -1,4 +1,4 @@
-"""The command line: the embedded example, and the paper's Monte Carlo study."""
+"""The command line: the embedded example, and the paper's simulations and application."""
 
 import argparse
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from . import NPRegression, __version__, datasets
+from .evaluation import section6
 from .simulation.replication import TITLES, replicate_figures, replicate_table
 from .simulation.results import PAPER_STATISTICS
 
@@ -28,26 +29,62 @@ def main(arguments: Sequence[str] | None = None) -> None:
     study.add_argument(
         "--degree", choices=["0", "1", "2", "cv"], default="0", help="default: the paper's 0"
     )
-    study.add_argument(
-        "--output",
-        type=Path,
-        help="folder for CSV tables and PNG figures (default: a new one, replication)",
+    application = commands.add_parser(
+        "returns", help="redo the paper's Section 6, and then repeat it out of sample"
     )
+    application.add_argument(
+        "file", nargs="?", type=Path, help="a Goyal-Welch file (default: the embedded data)"
+    )
+    for command, job, folder in (
+        (study, _replicate, "replication"),
+        (application, _returns, "returns"),
+    ):
+        command.set_defaults(job=job, parser=command, folder=Path(folder))
+        command.add_argument(
+            "--output",
+            type=Path,
+            help=f"folder for tables and figures (default: a new one, {folder})",
+        )
     options = parser.parse_args(arguments)
     if options.command is None:
         print('NPRegression.from_formula("ret ~ dp", load_returns(), lag=1).fit().summary()\n')
         print(NPRegression.from_formula("ret ~ dp", datasets.load_returns(), lag=1).fit().summary())
         return
     try:
-        _replicate(options)
-    except (ValueError, OSError) as error:
-        study.error(str(error))
+        options.job(options, options.output or _unused(options.folder))
+    except (ValueError, OSError, ImportError) as error:
+        options.parser.error(str(error))
 
 
-def _replicate(options: argparse.Namespace) -> None:
+def _returns(options: argparse.Namespace, folder: Path) -> None:
+    data = section6.read_returns(options.file)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def show(title: str, name: str, table: pd.DataFrame) -> None:
+        print(f"\n{title}\n{table.to_string(float_format='{:.4f}'.format, na_rep='')}", flush=True)
+        table.to_csv(folder / f"{name}.csv")
+
+    paper = section6.InSample(data)
+    roots = paper.fits[1].recurrence(kpss_lags=20)
+    print(f"In sample: {paper.data.index[0]} to {paper.data.index[-1]}")
+    print(f"dp: ADF {roots.adf:.2f} (paper -1.47), KPSS {roots.kpss:.2f} (paper 1.04)")
+    show("Bandwidths and tests", "fits", paper.evidence())
+    show("Table 5: in-sample fee per horizon, in the paper's convention", "table5", paper.table5())
+    later = section6.OutOfSample(data)
+    print(f"\nOut of sample: {data.index[section6.TRAINING_MONTHS]} to {data.index[-1]}")
+    show("R-squared against the historical mean; Clark-West p-values", "accuracy", later.accuracy())
+    low, high = section6.BOUNDS
+    show(f"Out-of-sample fee per year, with weights from {low} to {high}", "fees", later.fees())
+    for name, figure in (paper.figures() | later.figures()).items():
+        figure.savefig(folder / f"{name}.png", dpi=150)
+    if options.file is None:
+        print("\nThe embedded prices are monthly averages, which flatters one-month forecasts.")
+    print(f"\nTables and Figures 3-7 are in {folder}.")
+
+
+def _replicate(options: argparse.Namespace, folder: Path) -> None:
     degree = options.degree if options.degree == "cv" else int(options.degree)
     settings = options.reps, options.seed, options.jobs
-    folder = options.output or _unused(Path("replication"))
     agreements = []
     for number in options.tables:
         table = replicate_table(number, *settings, progress=True, degree=degree)

@@ -1,0 +1,1 @@
+"""Backtests, the value of forecasts to an investor, and tables that compare predictors."""

@@ -1,0 +1,92 @@
+"""Checking and compounding the returns on which investors are judged."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Integers
+from ..models.base import Model
+from ..sample.aligned import in_time_order, sums_ahead
+from ..sample.columns import read_column, require_finite, require_same_index, row_name
+from ..sample.dates import as_dates
+from ..sample.spacing import periods_in_a_year
+
+_IMPLAUSIBLE_VOLATILITY, _IMPLAUSIBLE_RATE = 2.5, 0.5  # a year; in percent, both are far higher
+_USUAL_PERIODS = 12
+
+
+def yearly_periods(model: Model[Any], given: Any) -> float | None:
+    """Return how many periods make a year, if that is given or the dates show it."""
+    if given is not None:
+        if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) < np.inf:
+            raise ValueError(
+                f"periods_per_year must be a positive number, such as 12; got {given!r}."
+            )
+        return float(given)
+    axis = model._data.axis
+    dates = as_dates(axis.labels) if axis.is_dated and axis.labels is not None else None
+    return None if dates is None else periods_in_a_year(dates.dropna(), axis.spacing)
+
+
+def require_decimals(model: Model[Any], periods: float | None) -> None:
+    """Refuse returns that are plainly in percent."""
+    returns = model._data.endog[~np.isnan(model._data.endog)]
+    volatility = np.median(np.abs(returns)) / 0.6745 * (periods or _USUAL_PERIODS) ** 0.5
+    if volatility > _IMPLAUSIBLE_VOLATILITY:
+        raise ValueError(
+            f"{model.endog_names!r} seems to be in percent, or not to be a return: as a decimal it "
+            f"would move by {volatility:.0%} a year. Divide it by 100, and fit again."
+        )
+
+
+def in_logs(model: Model[Any]) -> Model[Any]:
+    """Return the same model for the logs of its simple returns."""
+    data = model._data
+    if data.response is not None:
+        raise ValueError(
+            f"returns='simple' over several periods needs the response as a column, not as "
+            f"{data.response.code!r}. Make it one."
+        )
+    for row in np.flatnonzero(data.endog <= -1)[:1]:
+        raise ValueError(
+            f"{model.endog_names!r} is {data.endog[row]:g} in row "
+            f"{row_name(data.axis.labels, row)}. A loss of everything cannot be compounded, so "
+            "check returns='simple'."
+        )
+    return model._with_data(data._replace(endog=np.log1p(data.endog)))
+
+
+def bill_returns(
+    model: Model[Any], riskfree: Any, origins: Integers, steps: int, periods: float | None
+) -> tuple[Floats, Floats]:
+    """Return the bills' log return in the period of each origin, and over the `steps` after it."""
+    if riskfree is None:
+        raise ValueError("convention='paper' needs riskfree=, the one-period log return of bills.")
+    data = model._data
+    values, _, labels = read_column(riskfree, "riskfree")
+    if labels is not None and data.axis.labels is not None and not labels.equals(data.axis.labels):
+        if labels.is_unique and data.axis.labels.isin(labels).any():
+            values = pd.Series(values, labels).reindex(data.axis.labels).to_numpy()
+        elif not isinstance(labels, pd.RangeIndex):
+            require_same_index(labels, data.axis.labels, "riskfree and the model's data")
+    if len(values) != len(data.endog):
+        raise ValueError(
+            f"riskfree has {len(values)} rows, and the model's data {len(data.endog)}."
+        )
+    require_finite(values, "riskfree", data.axis.labels)
+    series = in_time_order(data)
+    places, values = series.periods.searchsorted(origins), values[series.positions]
+    ahead = sums_ahead(values, steps)[places]
+    for place in places[np.isnan(ahead)][:1]:
+        raise ValueError(
+            "riskfree is missing within the horizon after "
+            f"{row_name(data.axis.labels, series.positions[place])}. Fill it in."
+        )
+    if np.median(ahead) / steps * (periods or _USUAL_PERIODS) > _IMPLAUSIBLE_RATE:
+        raise ValueError(
+            "riskfree seems to be in percent, or a yearly rate. Give the log return over one "
+            "period, as a decimal."
+        )
+    return pd.Series(values).ffill().to_numpy()[places], ahead
