@@ -11,7 +11,19 @@ import numpy as np
 from ..arrays import Floats
 from .compiling import inlined
 from .kernels import weigh
-from .lanes import WIDTH, Lanes, add_to, count, load, load_until, spread, store, total
+from .lanes import (
+    WIDTH,
+    Lanes,
+    add_to,
+    count,
+    load,
+    load_until,
+    magnitude,
+    spread,
+    store,
+    total,
+    where,
+)
 from .plans import MAX_TERMS, Plan
 
 STRIDE = 4 * WIDTH  # four independent chains keep the multipliers busy
@@ -50,13 +62,18 @@ def bisect(x: Floats, origin: float, bound: float) -> int:
 @inlined
 def advance(x: Floats, start: int, stop: int, origin: float, bound: float) -> int:
     """Do as `bisect` does, for an answer that is probably just after `start`."""
-    while start + 64 < stop and x[np.uint64(start + 64)] - origin <= bound:
-        start += 64
     while True:
-        passed = count(load_until(x, start, stop, np.nan) - origin <= bound)
+        # Looking a whole stride ahead makes the number of rounds easy to predict.
+        passed = 0
+        for i in range(0, STRIDE, WIDTH):
+            passed += count(load_until(x, start + i, stop, np.nan) - origin <= bound)
         start += passed
-        if passed < WIDTH:
+        if passed < STRIDE:
             return start
+        step = STRIDE
+        while start + step < stop and x[np.uint64(start + step)] - origin <= bound:
+            start += step
+            step *= 2
 
 
 @inlined
@@ -174,12 +191,23 @@ def add_directly(
     window: Window, plan: Plan, start: int, stop: int, targets: Lanes, sums: Floats, at: int
 ) -> None:
     """Add some sources, one by one, to the sums of eight targets."""
-    powers, scale = plan.powers, 1 / window.unit
+    if start >= stop:
+        return
+    powers, scale, profile = plan.powers, 1 / window.unit, plan.profile
     sum0 = sum1 = spread(0.0)
     mass = 0.0
+    if powers == 1 and profile.inner == 1 and profile.outer == 1 and profile.signs == 0:
+        # The triangle's corner leaves it the most terms to add, and each needs only half the steps.
+        for i in range(start, stop):
+            height = window.bw - magnitude(window.x[np.uint64(i)] - targets)
+            height = where(height > 0.0, height, 0.0)
+            sum0 += height * window.weights[0, np.uint64(i)]
+            sum1 += height * window.weights[1, np.uint64(i)]
+            mass += window.weights[0, np.uint64(i)]
+        sum0, sum1, start = sum0 * (1 / window.bw), sum1 * (1 / window.bw), stop
     for i in range(start, stop):
         distance = window.x[np.uint64(i)] - targets
-        term = weigh(distance, window.bw, plan.profile, plan.exact)
+        term = weigh(distance, window.bw, profile, plan.exact)
         weight0, weight1 = window.weights[0, np.uint64(i)], window.weights[1, np.uint64(i)]
         sum0 += term * weight0
         sum1 += term * weight1

@@ -9,7 +9,7 @@ from .blocks import Blocks
 from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect
 from .compiling import compiled_once, inlined
 from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
-from .plans import Plan
+from .plans import Plan, aligned
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
 from .sums import kernel_sums
 from .weights import Rule, Work, local_weights, work_for
@@ -31,10 +31,10 @@ class Workspace(NamedTuple):
 def workspace(sources: int) -> Workspace:
     """Allocate memory for passes over this many sources."""
     return Workspace(
-        np.empty(SCRATCH_SIZE),
-        np.empty(SOLVER_SCRATCH_SIZE),
-        np.empty((3 * MAX_DEGREE + 4, CHUNK + STRIDE + WIDTH)),
-        np.empty((REDO + 1, CHUNK + WIDTH)),
+        aligned(SCRATCH_SIZE),
+        aligned(SOLVER_SCRATCH_SIZE),
+        aligned(3 * MAX_DEGREE + 4, CHUNK + STRIDE + WIDTH),
+        aligned(REDO + 1, CHUNK + WIDTH),
         work_for(sources),
         np.empty(1, np.int64),
     )

@@ -36,6 +36,14 @@ class Plan(NamedTuple):
     direct_noise: float
 
 
+def aligned(*shape: int) -> Floats:
+    """Return zeros that start on a cache line. Lanes that straddle two lines are much slower."""
+    size = math.prod(shape)
+    memory = np.zeros(size + WIDTH)
+    start = -(memory.ctypes.data // memory.itemsize) % WIDTH
+    return memory[start : start + size].reshape(shape)
+
+
 def plan_for(
     profile: Profile, powers: int, bw: float, extent: float, exact: bool
 ) -> tuple[Plan, float]:
@@ -62,7 +70,7 @@ def _compact_plan(profile: Profile, powers: int, ratio: float, exact: bool) -> P
     sides = (-1, 1) if profile.inner == 1 else (1,)
     terms = profile.inner * profile.outer + powers
     terms += terms % 2
-    matrices = np.zeros((powers, len(sides), terms, -(-terms // WIDTH) * WIDTH))
+    matrices = aligned(powers, len(sides), terms, -(-terms // WIDTH) * WIDTH)
     for offset, side in enumerate(sides):
         shape = profile.polynomial(side)(Polynomial([0, ratio])).coef.astype(float)
         for k in range(powers):
@@ -112,7 +120,7 @@ def _interpolate(values: Floats) -> Floats:
     # Rounding in the high Chebyshev terms would be magnified by the change to powers.
     series[np.abs(series) < _EPSILON / 2 * np.abs(values).max(axis=(2, 3), keepdims=True)] = 0
     to_powers = _chebyshev_to_powers(terms)
-    return np.ascontiguousarray(to_powers @ series @ to_powers.T)
+    return np.matmul(to_powers @ series, to_powers.T, out=aligned(*series.shape))
 
 
 @cache

@@ -150,12 +150,15 @@ def _compact_sums(
         first = targets[np.uint64(i)]
         low = advance(x, low, size, first, -bw * _OUTSIDE)
         high = inner_high = advance(x, high, size, first, bw)
-        end = min(i + _GROUP, stop)
+        end, edges = min(i + _GROUP, stop), True
         if inner_high - low <= _FEW_COMPACT:
             end = min(i + WIDTH, stop)
             inner_low = middle_low = middle_high = inner_high = low
             clear_sums(window, plan, sums, i - start)
         else:
+            edges = cores == 2 or high < size or targets[np.uint64(stop - 1)] - x[0] >= bw
+            if not edges:  # Every target sees every source, so one group serves.
+                end = stop
             if targets[np.uint64(end - 1)] - first > width:
                 end = advance(targets, i, end, first, width)
             last = targets[np.uint64(end - 1)]
@@ -175,9 +178,10 @@ def _compact_sums(
             noise = mass * plan.noise[0]
             expand(window, plan, scratch, 0, targets, i, end, origin, 1.0, noise, sums, i - start)
 
-        for j in range(i, end, WIDTH):
+        for j in range(i, end if edges else i, WIDTH):
             group = load_until(targets, j, end, first)
-            low = advance(x, low, size, targets[np.uint64(j)], -bw * _OUTSIDE)
+            if j > i:
+                low = advance(x, low, size, targets[np.uint64(j)], -bw * _OUTSIDE)
             high = advance(x, high, size, targets[np.uint64(min(j + WIDTH, end) - 1)], bw)
             for fringe in range(cores + 1):
                 lower = low if fringe == 0 else inner_high if fringe == 1 else middle_low
