@@ -11,6 +11,7 @@ from .compiling import compiled_once, inlined
 from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
 from .plans import Plan, aligned
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
+from .sorting import in_halves
 from .sums import kernel_sums
 from .weights import Rule, Work, local_weights, work_for
 
@@ -69,7 +70,6 @@ def _weighted_sum(window: Window, weights: Floats, low: int, high: int) -> float
     return total(result)
 
 
-@compiled_once
 def fit_targets(
     window: Window,
     plan: Plan,
@@ -86,6 +86,34 @@ def fit_targets(
     Rows are left out as `blocks` says, and `observed` is then each target's own y. The fits are
     stored if `fits` has room.
     """
+    if plan.exact:
+        # Drafts already run two at a time.
+        def fit(part: slice) -> float:
+            own_blocks = blocks._replace(slot=blocks.slot[part]) if blocks.span > 0 else blocks
+            own_space = workspace(len(window.x)) if part.start else space
+            return _fit(
+                window, plan, rule, targets[part], observed[part], own_blocks, removed, own_space,
+                fits[part],
+            )  # fmt: skip
+
+        return sum(in_halves(fit, len(targets)))
+
+    return _fit(window, plan, rule, targets, observed, blocks, removed, space, fits)
+
+
+@compiled_once
+def _fit(
+    window: Window,
+    plan: Plan,
+    rule: Rule,
+    targets: Floats,
+    observed: Floats,
+    blocks: Blocks,
+    removed: Floats,
+    space: Workspace,
+    fits: Floats,
+) -> float:
+    """Make the pass."""
     sums, coefficients, weights = space.sums, space.coefficients, space.work.weights
     values, span = sums[len(sums) - 1], blocks.span
     loss, known_target, known_sum = 0.0, np.nan, 0.0

@@ -37,9 +37,9 @@ class Plan(NamedTuple):
 
 
 def aligned(*shape: int) -> Floats:
-    """Return zeros that start on a cache line. Lanes that straddle two lines are much slower."""
+    """Allocate an array that starts on a cache line, since lanes that straddle two are slower."""
     size = math.prod(shape)
-    memory = np.zeros(size + WIDTH)
+    memory = np.empty(size + WIDTH)
     start = -(memory.ctypes.data // memory.itemsize) % WIDTH
     return memory[start : start + size].reshape(shape)
 
@@ -71,6 +71,7 @@ def _compact_plan(profile: Profile, powers: int, ratio: float, exact: bool) -> P
     terms = profile.inner * profile.outer + powers
     terms += terms % 2
     matrices = aligned(powers, len(sides), terms, -(-terms // WIDTH) * WIDTH)
+    matrices.fill(0.0)
     for offset, side in enumerate(sides):
         shape = profile.polynomial(side)(Polynomial([0, ratio])).coef.astype(float)
         for k in range(powers):

@@ -40,23 +40,21 @@ def sort_with_order(x: Floats) -> tuple[Floats, Integers]:
 
 def gather(values: Floats, order: Integers, out: Floats) -> None:
     """Set `out` to ``values[order]``."""
-    _in_halves(lambda part: values.take(order[part], out=out[part], mode="clip"), len(order))
+    in_halves(lambda part: values.take(order[part], out=out[part], mode="clip"), len(order))
 
 
 def unsort(values: NDArray[Any], order: Integers) -> NDArray[Any]:
     """Undo `gather`."""
     result = np.empty_like(values)
-    _in_halves(lambda part: result.__setitem__(order[part], values[part]), len(order))
+    in_halves(lambda part: result.__setitem__(order[part], values[part]), len(order))
     return result
 
 
-def _in_halves(job: Callable[[slice], Any], size: int) -> None:
-    if size <= _ONE_PIECE:
-        job(slice(None))
-    else:
-        _in_pieces(job, [0, size // 2, size])
+def in_halves(job: Callable[[slice], Any], size: int) -> list[Any]:
+    """Do a job on each half of a long range at once, or on the whole of a short one."""
+    return [job(slice(0, size))] if size <= _ONE_PIECE else _in_pieces(job, [0, size // 2, size])
 
 
-def _in_pieces(job: Callable[[slice], Any], edges: Sequence[int]) -> None:
+def _in_pieces(job: Callable[[slice], Any], edges: Sequence[int]) -> list[Any]:
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(job, map(slice, edges, edges[1:])))
+        return list(pool.map(job, map(slice, edges, edges[1:])))

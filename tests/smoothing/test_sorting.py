@@ -1,6 +1,7 @@
+import naive
 import numpy as np
 import pytest
-from samples import assert_close
+from samples import assert_close, sine_sample
 
 from nprecur import NPRegression
 from nprecur.smoothing.sorting import sort_with_order, unsort
@@ -30,3 +31,18 @@ def test_a_long_sample_of_few_values_is_fitted_by_its_group_means():
     y = group**2 + rng.standard_normal(SIZE)
     means = np.bincount(group, y) / np.bincount(group)
     assert_close(NPRegression(y, group, degree=1).fit(0.01).fittedvalues, means[group])
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "triangular"])
+@pytest.mark.parametrize("leave_out", [0, 3])
+def test_a_pass_shared_by_two_threads_is_exact_at_the_join(kernel, leave_out):
+    y, x = sine_sample("stationary", SIZE)
+    t, rows = np.arange(SIZE), x.argsort()[[0, SIZE // 2 - 1, SIZE // 2, -1]]
+    results = NPRegression(y, x, kernel=kernel, degree=1, leave_out=leave_out).fit(0.1)
+    left_out = [
+        naive.weights(x, x[j], 0.1, kernel, 1, abs(t - j) > leave_out, nearest=True) @ y
+        for j in rows
+    ]
+    assert_close(results.resid_cv[rows], y[rows] - left_out)
+    assert_close(results.fittedvalues[rows], naive.fit(y, x, x[rows], 0.1, kernel, 1))
+    assert_close(results.cv, np.mean(results.resid_cv**2))
