@@ -5,17 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from .blocks import Blocks
+from .blocks import Blocks, block_sums
 from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect
 from .compiling import compiled_once, inlined
 from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
-from .plans import Plan, aligned
+from .plans import Plan, aligned, plan_for
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
 from .sorting import in_halves
 from .sums import kernel_sums
 from .weights import Rule, Work, local_weights, work_for
 
 CHUNK = 512  # targets at a time, so that their sums stay in the fastest cache
+_REFITS = 2.0  # visits to each source, by refits, that cost as much as a more accurate pass
+_CROWD = 64  # sources in a window; smaller ones are cheap to refit, and not counted
 
 
 class Workspace(NamedTuple):
@@ -93,12 +95,25 @@ def fit_targets(
             own_space = workspace(len(window.x)) if part.start else space
             return _fit(
                 window, plan, rule, targets[part], observed[part], own_blocks, removed, own_space,
-                fits[part],
+                fits[part], np.inf,
             )  # fmt: skip
 
         return sum(in_halves(fit, len(targets)))
 
-    return _fit(window, plan, rule, targets, observed, blocks, removed, space, fits)
+    # Blocks make a pass dearer, and a compact kernel has no better plan to turn to.
+    cost = len(window.x) * (1 + max(blocks.span, 0))
+    budget = _REFITS * cost if plan.profile.is_gaussian else np.inf
+    loss = _fit(window, plan, rule, targets, observed, blocks, removed, space, fits, budget)
+    if loss < 0:
+        # A crowd's error has drowned the sums of the outliers that see it, and each refit visits
+        # the whole crowd. The exact plan's longer series is cheaper.
+        extent = float(window.x[-1] - window.x[0])
+        finer, unit = plan_for(plan.profile, plan.powers, window.bw, extent, True)
+        window = window._replace(unit=unit)
+        plan = finer._replace(exact=False, direct_noise=plan.direct_noise)
+        removed = block_sums(window, plan, blocks) if blocks.span > 0 else removed
+        loss = _fit(window, plan, rule, targets, observed, blocks, removed, space, fits, np.inf)
+    return loss
 
 
 @compiled_once
@@ -112,8 +127,9 @@ def _fit(
     removed: Floats,
     space: Workspace,
     fits: Floats,
+    budget: float,
 ) -> float:
-    """Make the pass."""
+    """Make the pass, or return -1 once refits have visited more sources than `budget`."""
     sums, coefficients, weights = space.sums, space.coefficients, space.work.weights
     values, span = sums[len(sums) - 1], blocks.span
     loss, known_target, known_sum = 0.0, np.nan, 0.0
@@ -146,6 +162,9 @@ def _fit(
                     window, plan.profile, rule, known_target, excluded, space.work
                 )
                 known_sum = _weighted_sum(window, weights, low, high) if rank >= 0 else np.nan
+                budget -= max(high - low - _CROWD, 0)
+                if budget < 0:
+                    return -1.0
             fit = known_sum
             # Only a source with tied rows can have both weight and a row that is left out.
             for k in range(len(excluded) if window.mass > len(window.x) else 0):

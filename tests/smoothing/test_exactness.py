@@ -113,3 +113,12 @@ def test_an_outliers_own_left_out_fit_is_exact_in_a_long_sample():
     residuals = NPRegression(y + x * x, x, degree=2, leave_out=0).fit(np.inf).resid_cv
     parabola = np.polynomial.Polynomial.fit(x[others], (y + x * x)[others], 2)
     assert_close(residuals[row], y[row] + x[row] ** 2 - parabola(x[row]))
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2])
+@pytest.mark.parametrize("leave_out", [0, 2])
+def test_a_draft_is_good_where_many_outliers_see_a_crowd(degree, leave_out):
+    y, x = sine_sample("cauchy", 20_000)
+    criterion = NPRegression(y, x, leave_out=leave_out)._regression.selector.criterion(degree)
+    for h in (10.0, 30.0, 100.0, 300.0):
+        assert_close(criterion(h, exact=False), criterion(h), 1e-6)
