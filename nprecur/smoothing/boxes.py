@@ -60,6 +60,18 @@ def bisect(x: Floats, origin: float, bound: float) -> int:
 
 
 @inlined
+def bisect_near(x: Floats, guess: int, origin: float, bound: float) -> int:
+    """Do as `bisect` does, in fewer steps the nearer the answer is to a position `guess`."""
+    step = 3
+    while True:
+        low, high = max(guess - step, 0), min(guess + step + 1, len(x))
+        after_low = low == 0 or x[np.uint64(low - 1)] - origin <= bound
+        if after_low and (high == len(x) or x[np.uint64(high)] - origin > bound):
+            return low + bisect(x[low:high], origin, bound)
+        step *= 16
+
+
+@inlined
 def advance(x: Floats, start: int, stop: int, origin: float, bound: float) -> int:
     """Do as `bisect` does, for an answer that is probably just after `start`."""
     while True:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from .blocks import Blocks, block_sums
-from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect
+from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect_near
 from .compiling import compiled_once, inlined
 from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
 from .plans import Plan, aligned, plan_for
@@ -157,7 +157,7 @@ def _fit(
             if span > 0 or targets[j] != known_target:
                 known_target = targets[j]
                 if span == 0:
-                    excluded[0] = bisect(window.x, known_target, 0.0) - 1
+                    excluded[0] = bisect_near(window.x, high, known_target, 0.0) - 1
                 low, high, rank = local_weights(
                     window, plan.profile, rule, known_target, excluded, space.work
                 )

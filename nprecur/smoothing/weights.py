@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from .boxes import Window, bisect
+from .boxes import Window, bisect_near
 from .compiling import compiled, inlined
 from .kernels import UNDERFLOW, Profile, decay, weigh
 from .lanes import WIDTH, add_to, load, load_until, magnitude, spread, store, total, where
@@ -63,7 +63,8 @@ def _nearest(
 ) -> tuple[int, float]:
     """Find the nearest admissible source, and the distance within which `wanted` of them lie."""
     x = window.x
-    right = bisect(x, target, 0.0)
+    own = excluded[len(excluded) // 2] if len(excluded) else 0
+    right = bisect_near(x, own, target, 0.0)
     left = right - 1
     low = max(right - len(excluded) - wanted, 0)
     high = min(right + len(excluded) + wanted, len(x))
@@ -174,7 +175,8 @@ def local_weights(
         if not rule.nearest_if_empty:
             return 0, 0, -1
         kernel, radius, degree = Profile(2, 0, 0), near, 0
-    low, high = bisect(x, target, -radius * (1 + 4e-16) - 5e-324), bisect(x, target, radius)
+    low = bisect_near(x, nearest, target, -radius * (1 + 4e-16) - 5e-324)
+    high = bisect_near(x, nearest, target, radius)
     _admit(window, excluded, low, high, counts)
 
     mass = squares = spread(0.0)
