@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from .blocks import Blocks
-from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect
+from .blocks import Blocks, block_sums
+from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect_near
 from .compiling import compiled_once, inlined
 from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
-from .plans import Plan
+from .plans import Plan, aligned, plan_for
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
+from .sorting import in_halves
 from .sums import kernel_sums
 from .weights import Rule, Work, local_weights, work_for
 
 CHUNK = 512  # targets at a time, so that their sums stay in the fastest cache
+_REFITS = 2.0  # visits to each source, by refits, that cost as much as a more accurate pass
+_CROWD = 64  # sources in a window; smaller ones are cheap to refit, and not counted
 
 
 class Workspace(NamedTuple):
@@ -31,10 +34,10 @@ class Workspace(NamedTuple):
 def workspace(sources: int) -> Workspace:
     """Allocate memory for passes over this many sources."""
     return Workspace(
-        np.empty(SCRATCH_SIZE),
-        np.empty(SOLVER_SCRATCH_SIZE),
-        np.empty((3 * MAX_DEGREE + 4, CHUNK + STRIDE + WIDTH)),
-        np.empty((REDO + 1, CHUNK + WIDTH)),
+        aligned(SCRATCH_SIZE),
+        aligned(SOLVER_SCRATCH_SIZE),
+        aligned(3 * MAX_DEGREE + 4, CHUNK + STRIDE + WIDTH),
+        aligned(REDO + 1, CHUNK + WIDTH),
         work_for(sources),
         np.empty(1, np.int64),
     )
@@ -69,7 +72,6 @@ def _weighted_sum(window: Window, weights: Floats, low: int, high: int) -> float
     return total(result)
 
 
-@compiled_once
 def fit_targets(
     window: Window,
     plan: Plan,
@@ -86,6 +88,48 @@ def fit_targets(
     Rows are left out as `blocks` says, and `observed` is then each target's own y. The fits are
     stored if `fits` has room.
     """
+    if plan.exact:
+        # Drafts already run two at a time.
+        def fit(part: slice) -> float:
+            own_blocks = blocks._replace(slot=blocks.slot[part]) if blocks.span > 0 else blocks
+            own_space = workspace(len(window.x)) if part.start else space
+            return _fit(
+                window, plan, rule, targets[part], observed[part], own_blocks, removed, own_space,
+                fits[part], np.inf,
+            )  # fmt: skip
+
+        return sum(in_halves(fit, len(targets)))
+
+    # Blocks make a pass dearer, and a compact kernel has no better plan to turn to.
+    cost = len(window.x) * (1 + max(blocks.span, 0))
+    budget = _REFITS * cost if plan.profile.is_gaussian else np.inf
+    loss = _fit(window, plan, rule, targets, observed, blocks, removed, space, fits, budget)
+    if loss < 0:
+        # A crowd's error has drowned the sums of the outliers that see it, and each refit visits
+        # the whole crowd. The exact plan's longer series is cheaper.
+        extent = float(window.x[-1] - window.x[0])
+        finer, unit = plan_for(plan.profile, plan.powers, window.bw, extent, True)
+        window = window._replace(unit=unit)
+        plan = finer._replace(exact=False, direct_noise=plan.direct_noise)
+        removed = block_sums(window, plan, blocks) if blocks.span > 0 else removed
+        loss = _fit(window, plan, rule, targets, observed, blocks, removed, space, fits, np.inf)
+    return loss
+
+
+@compiled_once
+def _fit(
+    window: Window,
+    plan: Plan,
+    rule: Rule,
+    targets: Floats,
+    observed: Floats,
+    blocks: Blocks,
+    removed: Floats,
+    space: Workspace,
+    fits: Floats,
+    budget: float,
+) -> float:
+    """Make the pass, or return -1 once refits have visited more sources than `budget`."""
     sums, coefficients, weights = space.sums, space.coefficients, space.work.weights
     values, span = sums[len(sums) - 1], blocks.span
     loss, known_target, known_sum = 0.0, np.nan, 0.0
@@ -113,11 +157,14 @@ def fit_targets(
             if span > 0 or targets[j] != known_target:
                 known_target = targets[j]
                 if span == 0:
-                    excluded[0] = bisect(window.x, known_target, 0.0) - 1
+                    excluded[0] = bisect_near(window.x, high, known_target, 0.0) - 1
                 low, high, rank = local_weights(
                     window, plan.profile, rule, known_target, excluded, space.work
                 )
                 known_sum = _weighted_sum(window, weights, low, high) if rank >= 0 else np.nan
+                budget -= max(high - low - _CROWD, 0)
+                if budget < 0:
+                    return -1.0
             fit = known_sum
             # Only a source with tied rows can have both weight and a row that is left out.
             for k in range(len(excluded) if window.mass > len(window.x) else 0):
