@@ -1,7 +1,46 @@
-"""What the benchmark scripts share: a command line of named sections, and Markdown tables."""
+"""What the benchmark scripts share: timers, a command line of sections, Markdown tables."""
 
 import argparse
 import time
+import tracemalloc
+
+import numpy as np
+from joblib import Parallel, delayed
+
+
+def seconds(*jobs, budget=0.5):
+    """Time jobs in turn, so that a noisy spell hits all alike, and return each one's best."""
+    best, rounds, start = np.full(len(jobs), np.inf), 0, time.perf_counter()
+    while rounds < 3 or time.perf_counter() - start < budget:
+        for k, job in enumerate(jobs):
+            before = time.perf_counter()
+            job()
+            best[k] = min(best[k], time.perf_counter() - before)
+        rounds += 1
+    return best
+
+
+def peak_bytes(job):
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def in_parallel(function, reps):
+    return np.array(Parallel(-1)(delayed(function)(seed) for seed in range(reps)))
+
+
+def percent(share):
+    return f"{100 * share:.1f}"
+
+
+def spread(values, digits=1):
+    if len(values) == 1:
+        return f"{values[0]:,.{digits}f}"
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    return f"{middle:,.{digits}f} ({low:,.{digits}f}-{high:,.{digits}f})"
 
 
 def table(headers, rows):

@@ -1,40 +1,21 @@
-"""Speed, as ratios measured in one run. Needs the `benchmark` extra."""
+"""Speed, as ratios measured in one run. Peers run if they are installed."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
-import warnings
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from harness import run_sections, table
+import peers as other_packages
+from harness import peak_bytes, run_sections, seconds, spread, table
+from inputs import ROOTS, SEEDS, real_series, sine, surface, untuned
+from speed_calls import calls, evaluation, several, unfamiliar
 
 import nprecur as npr
 from nprecur import simulation
-
-ROOTS = {"walk": 1.0, "AR(0.9)": 0.9}
-SEEDS = (101, 102, 103)
-
-
-def sine(n, rho, seed):
-    frame = simulation.paper_design("nonlinear_coint", rho).sample(n, seed)
-    return frame["y"].to_numpy(), frame["x"].to_numpy()
-
-
-def seconds(*jobs, budget=0.5):
-    """Time jobs in turn, so that a noisy spell hits all alike, and return each one's best."""
-    best, rounds, start = np.full(len(jobs), np.inf), 0, time.perf_counter()
-    while rounds < 3 or time.perf_counter() - start < budget:
-        for k, job in enumerate(jobs):
-            before = time.perf_counter()
-            job()
-            best[k] = min(best[k], time.perf_counter() - before)
-        rounds += 1
-    return best
 
 
 def fit(y, x, **options):
@@ -53,51 +34,35 @@ def fit_autoregression(x):
     return npr.NPAutoReg(x).fit().fittedvalues
 
 
-def fit_kernelsmooth(y, x):
-    from kernelsmooth import KernelRegression
-
-    peer = KernelRegression("lscv")
-    peer.fit(x[:, None], y)
-    return peer.predict(x[:, None])
-
-
-@cache
-def kernelreg_seconds(rho, seed):
-    from statsmodels.nonparametric.kernel_regression import KernelReg
-
-    y, x = sine(1000, rho, seed)
-    start = time.perf_counter()
-    with warnings.catch_warnings(action="ignore"):
-        KernelReg(y, x, "c", reg_type="lc").fit()
-    return time.perf_counter() - start
-
-
-def spread(values, digits=1):
-    low, middle, high = np.quantile(values, [0, 0.5, 1])
-    return f"{middle:,.{digits}f} ({low:,.{digits}f}-{high:,.{digits}f})"
-
-
-def bytes_per_row(y, x):
-    tracemalloc.start()
-    fit(y, x)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / len(x)
-
-
 def peers():
-    """Bandwidth and fitted values against other packages; median (range) of three samples."""
+    """Times faster than each installed peer, and by how much its CV exceeds ours at worst."""
+    rivals = other_packages.installed()
 
-    def row(n, name, rho):
-        samples = [sine(n, rho, seed) for seed in SEEDS]
-        # Not in turn: the peer's BLAS threads spin on for a while, and would be timed as ours.
+    def row(name, samples):
+        samples = [(y, np.reshape(np.asarray(x), (len(y), -1))) for y, x in samples]
+        # Not in turn: a peer's BLAS threads spin on for a while, and would be timed as ours.
         ours = np.array([seconds(partial(fit, *sample))[0] for sample in samples])
-        theirs = np.array([seconds(partial(fit_kernelsmooth, *sample))[0] for sample in samples])
-        slowest = spread([kernelreg_seconds(rho, s) for s in SEEDS] / ours, 0) if n == 1000 else ""
-        return f"{n:,}", name, spread(ours * 1e3, 2), spread(theirs / ours, 0), slowest
+        cells = []
+        for rival, peer in rivals.items():
+            if len(samples[0][0]) > 1000 and rival != "kernelsmooth":
+                cells.append("")
+                continue
+            times, chosen = zip(*(peer(*sample) for sample in samples), strict=True)
+            regrets = [other_packages.regret(*s, bw) for s, bw in zip(samples, chosen, strict=True)]
+            cells.append(f"{spread(times / ours, 0)}; {max(regrets):z.1%}")
+        return name, f"{len(samples[0][0]):,}", f"{np.median(ours) * 1e3:.2f}", *cells
 
-    headers = "n", "x", "ms", "times faster than kernelsmooth", "than KernelReg"
-    table(headers, (row(n, name, rho) for n in (1000, 5000) for name, rho in ROOTS.items()))
+    def rows():
+        for n in (1000, 5000):
+            for name, rho in ROOTS.items():
+                yield row(name, [sine(n, rho, seed) for seed in SEEDS])
+        for name, y, x in (*untuned(1000, SEEDS[0]), *real_series()):
+            yield row(name, [(y, x)])
+        for name, rho in ROOTS.items():
+            samples = [surface("sin(a) + b / 2", 1000, seed, rho) for seed in SEEDS]
+            yield row(f"two regressors, {name}", samples)
+
+    table(("x", "n", "ms", *rivals), rows())
 
 
 def options():
@@ -133,7 +98,7 @@ def scale():
             name,
             f"{ours / n * 1e9:.0f}",
             f"{ours / sorting:.1f}",
-            f"{bytes_per_row(y, x):.0f}",
+            f"{peak_bytes(partial(fit, y, x)) / n:.0f}",
         )
 
     headers = "n", "x", "ns per row", "times np.argsort", "bytes per row"
@@ -182,25 +147,6 @@ def variants():
     table(headers, (row(n, rho) for n in (1000, 100_000) for rho in (0.98, 1.0)))
 
 
-def inference():
-    """What follows a fit, in fits of the same model."""
-
-    def row(n, name, rho):
-        y, x = sine(n, rho, SEEDS[0])
-        model = partial(npr.NPRegression, y, x)
-        steps = [
-            lambda r: r.summary(),
-            lambda r: r.conf_int(),
-            lambda r: r.get_curve().summary_frame(),
-        ]
-        jobs = [lambda step=step: step(model().fit()) for step in steps]
-        base, *times = seconds(partial(fit, y, x), *jobs)
-        return f"{n:,}", name, *(f"{t / base - 1:.1f}" for t in times)
-
-    headers = "n", "x", "summary()", "conf_int()", "get_curve().summary_frame()"
-    table(headers, (row(n, name, rho) for n in (1000, 10**6) for name, rho in ROOTS.items()))
-
-
 def startup():
     """A new process that imports, fits and prints a summary, relative to importing statsmodels."""
 
@@ -230,15 +176,25 @@ def replication():
     for number in (1, 2, 3, 4):
         simulation.replicate_table(number)
     elapsed = time.perf_counter() - start
-    fits = {
-        name: np.median([kernelreg_seconds(rho, s) for s in SEEDS]) for name, rho in ROOTS.items()
-    }
-    rows = (
-        (name, f"{each:.1f}", f"{elapsed:.0f}", f"{elapsed / each:.1f}")
-        for name, each in fits.items()
+    unit = other_packages.kernelreg_unit()
+    table(
+        ("KernelReg, s", "tables, s", "ratio"),
+        [(f"{unit:.1f}", f"{elapsed:.0f}", f"{elapsed / unit:.1f}")],
     )
-    table(("KernelReg's x", "KernelReg, s", "tables, s", "ratio"), rows)
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, peers, options, scale, awkward, variants, inference, startup, replication)
+    run_sections(
+        __doc__,
+        peers,
+        scale,
+        calls,
+        unfamiliar,
+        options,
+        awkward,
+        variants,
+        evaluation,
+        several,
+        startup,
+        replication,
+    )

@@ -6,8 +6,9 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from harness import run_sections, table
-from joblib import Parallel, delayed
+from harness import in_parallel, percent, run_sections, table
+from inputs import SINES
+from studies_evaluation import TRUTHS, clark_west, joint_coverage, joint_search, simultaneous, size
 
 import nprecur as npr
 from nprecur.simulation import (
@@ -21,19 +22,10 @@ from nprecur.simulation import (
 
 PAPER = ("linear_ar", "nonlinear_ar", "linear_coint", "nonlinear_coint")
 KERNELS = ("gaussian", "epanechnikov", "biweight", "triangular", "uniform")
-SINES = paper_design("nonlinear_coint").mean
 
 
 def wavy_variance(x):
     return (1 + 0.5 * np.sin(x)) ** 2
-
-
-def percent(share):
-    return f"{100 * share:.1f}"
-
-
-def in_parallel(function, reps):
-    return np.array(Parallel(-1)(delayed(function)(seed) for seed in range(reps)))
 
 
 def columns(design, nobs, seed):
@@ -104,14 +96,9 @@ def kt_interval(design, seed):
 
 def horizons():
     """Coverage and width of 95% intervals in predictive systems; n = 600, 1,000 replications."""
-    truths = {
-        "none": np.zeros_like,
-        "linear": lambda x: 0.02 * x,
-        "nonlinear": lambda x: 0.075 * abs(x),
-    }
 
     def row(horizon, truth, rho, correlation):
-        design = PredictiveDesign(truths[truth], rho=rho, correlation=correlation, horizon=horizon)
+        design = PredictiveDesign(TRUTHS[truth], rho=rho, correlation=correlation, horizon=horizon)
         found = monte_carlo(design, 600, measure=["coverage", "variance_coverage"]).coverage
         kt_share, kt_width = in_parallel(partial(kt_interval, design), 1000).T
         default = percent(found.loc["default", "coverage"]), f"{found.loc['default', 'width']:.2f}"
@@ -137,7 +124,7 @@ def horizons():
         "width",
         "variance",
     )
-    table(headers, (row(*case) for case in product((1, 12, 36), truths, (0.98, 1.0), (0.0, -0.9))))
+    table(headers, (row(*case) for case in product((1, 12, 36), TRUTHS, (0.98, 1.0), (0.0, -0.9))))
 
 
 def forecast_hits(design, degree, seed):
@@ -302,5 +289,19 @@ def degrees():
 
 if __name__ == "__main__":
     run_sections(
-        __doc__, search, coverage, bands, noiseless, horizons, forecasts, theorems, tables, degrees
+        __doc__,
+        search,
+        coverage,
+        bands,
+        noiseless,
+        horizons,
+        forecasts,
+        theorems,
+        tables,
+        degrees,
+        size,
+        simultaneous,
+        clark_west,
+        joint_search,
+        joint_coverage,
     )

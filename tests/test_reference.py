@@ -25,6 +25,21 @@ def test_fits_match_r_np():
         assert_close(np_model(degree).fit(bw).fittedvalues, reference["fitted"])
 
 
+def test_fits_with_several_regressors_match_r_np():
+    data = pd.read_csv(FOLDER / "mixed.csv")
+    data["grade"] = pd.Categorical(data["grade"], ordered=True)
+    groups = pd.read_csv(FOLDER / "np_mixed.csv").groupby(
+        ["degree", "regressors", "bw", "unordered"]
+    )
+    assert len(groups) == 8
+    for (degree, regressors, bw, unordered), reference in groups:
+        bw = [float(each) for each in bw.split()]
+        if unordered == "aitchisonaitken":  # np's default, with three levels
+            bw[1] = bw[1] / 2 / (1 - bw[1])
+        model = npr.NPRegression.from_formula(f"y ~ {regressors}", data, degree=int(degree))
+        assert_close(model.fit(bw).fittedvalues, reference["fitted"])
+
+
 @pytest.mark.parametrize("reference", list(pd.read_csv(FOLDER / "np_criteria.csv").itertuples()))
 def test_criteria_match_r_np(reference):
     model = np_model(reference.degree)

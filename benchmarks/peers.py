@@ -1,0 +1,71 @@
+"""Other packages' cross-validated Gaussian local constants. Each gives seconds and bandwidths."""
+
+import importlib.util
+import shutil
+import subprocess
+import tempfile
+import time
+import warnings
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from inputs import sine
+
+import nprecur as npr
+
+
+def kernelreg(y, x):
+    from statsmodels.nonparametric.kernel_regression import KernelReg
+
+    start = time.perf_counter()
+    with warnings.catch_warnings(action="ignore"):
+        peer = KernelReg(y, x, "c" * x.shape[1], reg_type="lc")
+        peer.fit()
+    return time.perf_counter() - start, abs(peer.bw)
+
+
+def kernelsmooth(y, x):
+    from kernelsmooth import KernelRegression
+
+    def once():
+        start, peer = time.perf_counter(), KernelRegression("lscv")
+        peer.fit(x, y)
+        peer.predict(x)
+        return time.perf_counter() - start, np.ravel(peer.bandwidth)
+
+    return min((once() for _ in range(3)), key=lambda outcome: outcome[0])
+
+
+def r_np(y, x):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "sample.csv")
+        np.savetxt(path, np.column_stack([y, x]), delimiter=",")
+        command = ["Rscript", Path(__file__).with_name("np_fit.R"), path]
+        took, *bw = map(float, subprocess.check_output(command, text=True).split())
+    return took, np.array(bw)
+
+
+@cache
+def installed():
+    """Return the peers that can run here, by name."""
+    found = {"KernelReg": kernelreg}
+    if importlib.util.find_spec("kernelsmooth"):
+        found["kernelsmooth"] = kernelsmooth
+    probe = ["Rscript", "-e", "library(np)"]
+    if shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode:
+        found["R np"] = r_np
+    return found
+
+
+def regret(y, x, bw):
+    """Return the share by which the criterion at a peer's bandwidths exceeds that at ours."""
+    model = npr.NPRegression(y, x, leave_out=0)
+    return model.cv(bw) / model.fit().cv - 1
+
+
+@cache
+def kernelreg_unit():
+    """Return the seconds of one KernelReg fit of 1,000 rows, the least of two designs."""
+    samples = sine(1000, 1.0, 101), sine(1000, 0.9, 101)
+    return min(kernelreg(y, x[:, None])[0] for y, x in samples)
