@@ -60,7 +60,7 @@ def untuned(n, seed):
 
 
 def real_series():
-    """Yield the name, y and x of autoregressions and regressions on data that ship with packages."""
+    """Yield the name, y and x of regressions on data that ship with packages."""
     from statsmodels import datasets
 
     monthly = npr.datasets.load_returns()

@@ -127,7 +127,7 @@ def clark_west_rejects(correlation, horizon, seed):
 
 
 def clark_west():
-    """Rejections at 5% without predictability, kernel / OLS; n = 600, rho 0.98, 300 replications."""
+    """Rejections at 5% without predictability, kernel / OLS; n = 600, rho 0.98, 300 samples."""
 
     def cell(correlation, horizon):
         shares = in_parallel(partial(clark_west_rejects, correlation, horizon), 300).mean(axis=0)

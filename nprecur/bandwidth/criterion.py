@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats
 from ..smoothing.blocks import KEEP_ALL
+from ..smoothing.product.cells import CellSums
 from ..smoothing.product.fitting import Local, ProductSmoother
 from ..smoothing.product.sums import LeftOut, leave_out_of
 from ..smoothing.smoother import Smoother
@@ -95,6 +96,7 @@ class ProductCriterion:
         self.smoother, self.degree, self.size = smoother, degree, int(rows.sum())
         self._rows, self._leave_out, self._timeline = rows, leave_out, timeline
         self._observed, self._left_out = smoother.y, LeftOut()
+        self._cells = CellSums(smoother.regressor, smoother.y)
         if truth is None:
             self._left_out = leave_out_of(smoother.regressor, leave_out, timeline)
         else:
@@ -126,4 +128,4 @@ class ProductCriterion:
     def _errors(self, bw: Sequence[float], exact: bool) -> Floats:
         smoother, rule = self.smoother, Rule(self.degree, nearest_if_empty=True)
         local = Local(smoother.regressor, smoother.kernel, bw, rule, exact)
-        return self._observed - local.fit(smoother.y, None, self._left_out).values
+        return self._observed - local.fit(smoother.y, None, self._left_out, self._cells).values

@@ -19,7 +19,8 @@ from .search import Search, minimise
 
 _TIE = 1e-6  # a regressor that gains less than this share of the criterion is smoothed out
 _EXACT = 1e-24  # scaled criteria below this are rounding
-_HOPELESS = 1.3  # a scan ends once it has risen to this multiple of its lowest value
+_HOPELESS = 0.3  # a scan ends once it has risen by this share of its lowest value
+_WASTED = 300  # or, along one regressor, by what this many needless parameters cost
 _PROMISING = 10  # a start is within this many error variances of the lowest sum of squares
 _ROUNDS, _MOST_STARTS = 6, 4
 _SMALL = 600  # rows below which single ones make narrow valleys, and scans are finer
@@ -160,26 +161,32 @@ def _scan(surface: _Surface, through: Place, k: int, at_least: float) -> list[Pl
     grid = surface.axes[k].grid(_fineness(surface))
     grid = np.unique([*grid[abs(grid - through[k]) > 0.1], through[k]])
     places = [_moved(through, k, at) for at in grid]
-    return _dips(surface, places, int(grid.searchsorted(max(at_least, through[k]))))
+    rise = min(_HOPELESS, _WASTED / surface.criterion.size)
+    return _dips(surface, places, int(grid.searchsorted(max(at_least, through[k]))), rise)
 
 
 def _scan_diagonal(surface: _Surface) -> list[Place]:
     """Return the dips where all bandwidths shrink together, as a pure interaction needs."""
     steps = np.array([axis.step for axis in surface.axes]) / _fineness(surface)
     count = max(axis.last / step for axis, step in zip(surface.axes, steps, strict=True))
-    return _dips(surface, [surface.clip(steps * (k + 0.5)) for k in range(int(count) + 1)], 0)
+    return _dips(
+        surface, [surface.clip(steps * (k + 0.5)) for k in range(int(count) + 1)], 0, _HOPELESS
+    )
 
 
 def _fineness(surface: _Surface) -> int:
     return 1 if surface.smooth and surface.criterion.size >= _SMALL else 2
 
 
-def _dips(surface: _Surface, places: list[Place], at_least: int) -> list[Place]:
-    values: list[float] = []
+def _dips(surface: _Surface, places: list[Place], at_least: int, rise: float) -> list[Place]:
+    """Walk along some places, past the one numbered `at_least`, and return the local minima."""
+    places, values = list(places), []
     for k, place in enumerate(places):
         values.append(surface(place))
-        if k > at_least and values[-1] > max(values[-2], _HOPELESS * min(values)):
+        if k > at_least and values[-1] > max(values[-2], (1 + rise) * min(values)):
             break
+        if k > max(at_least, 4) and 0 <= values[-3] - values[-1] < 10 * _TIE * values[-1]:
+            del places[k + 1 : -1]  # It has settled, as when a category's weight is near zero.
     around = [math.inf, *values, math.inf]
     return [places[k] for k, value in enumerate(values) if around[k] > value <= around[k + 2]]
 

@@ -115,7 +115,7 @@ class BacktestResults:
         ]
         if steps > 1:
             notes.append(
-                f"The forecasts overlap, and count as about {len(table) / steps:.0f}. "
+                f"The forecasts overlap: only {len(table) // steps} could be separate. "
                 f"The tests use {overlap_lags(steps)} Newey-West lags and Student's t."
             )
         parts = [

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Seed
-from ..models.options import read_rng, whole_number
+from ..models.options import Options, read_rng, whole_number
 from ..models.predictive import NPPredictiveRegression
 from ..progress import Progress
 from ..report.escaping import for_latex, for_spreadsheet, one_line
@@ -137,8 +137,13 @@ def compare_predictors(
         dict.fromkeys(whole_number(h, "Each of horizons", 1) for h in listed or [horizons])
     )
     whole_number(reps, "reps", 1), read_rng(rng)
-    if "horizon" in model_options:
-        raise TypeError("compare_predictors() has no option 'horizon'. Use horizons=[...].")
+    for name in set(model_options) - {*Options._fields, "dates", "freq"}:
+        raise TypeError(
+            f"compare_predictors() has no option {name!r}. It takes: horizons, start, window, "
+            f"refit, reps, rng, progress, {', '.join(Options._fields)}, dates, freq."
+        )
+    if isinstance(predictors, list) and all(isinstance(name, str) for name in predictors):
+        raise TypeError(f"predictors must hold the data, as in data[{predictors}].")
     columns, given, _ = split_columns(predictors, "predictors")
     names = [name or f"x{k}" for k, name in enumerate(given, 1)]
     if not names or len(set(names)) < len(names):

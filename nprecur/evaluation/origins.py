@@ -130,8 +130,8 @@ class Origins:
         if whole and 0 <= int(start) < len(order):
             return int(start)
         raise ValueError(
-            f"start must be a date or label of the data, or a position below {len(order)}; got "
-            f"{start!r}."
+            f"start must be a date or label of the data, such as '1980' or '1980-01', or a "
+            f"position below {len(order)}; got {start!r}."
         )
 
     def _rebuilt(self, row: int) -> tuple[Sample, Integers]:

@@ -78,12 +78,11 @@ class InSample:
             plots.finish(ax, "", label)
         fits, estimates = self.fits, plots.panels(None, 2 * len(HORIZONS))
         _by_horizon(lambda h, ax: fits[h].plot(ax), estimates[: len(HORIZONS)])
+        _by_horizon(lambda h, ax: fits[h].plot_variance(ax), estimates[len(HORIZONS) :])
         return {
             "figure3": series[0].figure,
             "figure4": _by_horizon(lambda h, ax: fits[h].plot_cv(ax)),
-            "figure5": _by_horizon(
-                lambda h, ax: fits[h].plot_variance(ax), estimates[len(HORIZONS) :]
-            ),
+            "figure5": plots.move_legends_below(estimates[0].figure),
             "figure6": _by_horizon(lambda h, ax: _squares(fits[h], ax)),
             "figure7": _by_horizon(lambda h, ax: self.values[h].plot(ax)),
         }

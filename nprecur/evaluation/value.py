@@ -122,9 +122,9 @@ class EconomicValue:
             ]
             for gamma, fee in self.fee_per_horizon.items()
         ]
-        headers = ["gamma", "fee a year", "per horizon", "kernel weight", "benchmark's"]
+        headers = ["gamma", "fee per year", "per horizon", "kernel weight", "benchmark weight"]
         notes = [
-            "Fees are shares of wealth, before trading costs. Weights are means, with their sd."
+            "A fee of 0.01 is 1% of wealth, before trading costs. Weights are means, with their sd."
         ]
         if terms.in_sample:
             notes.append(
@@ -133,7 +133,7 @@ class EconomicValue:
             )
         if terms.convention == "paper":
             notes.append(
-                "The paper's convention makes risk aversion gamma / (1 + gamma), which is below "
+                "This convention makes risk aversion gamma / (1 + gamma), which is below "
                 "one. It is for replication only."
             )
         heading = tables.heading_table(f"{self._kind} Economic Value", terms.timing, span)

@@ -17,7 +17,7 @@ from ..sample.new_rows import read_points
 from ..sample.variables import Variable
 from .forecast import ForecastResults
 from .options import lists_options, read_rng, whole_number
-from .plotting import as_time
+from .plotting import View, as_time
 from .points import Points, Vector
 from .prediction import PredictionResults
 from .results import NPResults
@@ -192,7 +192,7 @@ class NPAutoRegResults(NPResults):
         """
         ax, nearest = plots.axes(ax), int(np.argmin(self.model._lags))
         ax.axhline(0, color="black", linewidth=0.6)
-        return self._plot_mean(ax, nearest, alpha, 1.0, f"Change in {self.model.endog_names}")
+        return self._plot_mean(ax, nearest, View(alpha), f"Change in {self.model.endog_names}", 1.0)
 
     def _observed(self) -> Series:
         """Return the series up to its last observed value."""

@@ -103,7 +103,10 @@ class IVXResults:
         columns = [self._names, *slopes, *([tables.fixed(v, 3) for v in part] for part in others)]
         headers = ["", "coef", "std err", "Wald", "P>Wald", "AR root", "shock corr"]
         each = tables.named_table(headers, list(zip(*columns, strict=True)))
-        notes = ["The method is that of Kostakis, Magdalinos and Stamatogiannis (2015)."]
+        notes = [
+            "The method is that of Kostakis, Magdalinos and Stamatogiannis (2015). Its AR roots "
+            "are fitted without a constant."
+        ]
         notes += ["Slopes are on the scale of one period's return."] * (self.horizon > 1)
         return tables.Report(
             [tables.heading_table("IVX Results", self._timing), overall, each], notes

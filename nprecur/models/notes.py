@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..arrays import Floats
 from ..inference.shocks import correlation
 from ..inference.uncertainty import OVERLAP_TYPES
 from ..kinds import CONTINUOUS, SINGLE
@@ -38,9 +39,17 @@ def interval_note(results: "NPResults") -> str:
         f"{uncertainty.covariance.degrees_of_freedom:.0f} degrees of freedom",
     }
     return (
-        f"Standard errors {kinds[results.cov_type]}. Intervals are corrected for smoothing bias, "
-        "so they are not centred on the estimate."
+        f"Standard errors {kinds[results.cov_type]}. Intervals are centred on an estimate that "
+        "is corrected for smoothing bias."
     )
+
+
+def bias_notes(results: "NPResults", estimates: Floats, lower: Floats, upper: Floats) -> list[str]:
+    """Say so if some estimates lie outside their own intervals."""
+    if results._is_exact or not np.any((estimates < lower) | (estimates > upper)):
+        return []
+    remedy = " A local constant flattens steep relations: try degree='cv'." * (results.degree == 0)
+    return [f"Some estimates lie outside their intervals, which is a sign of that bias.{remedy}"]
 
 
 def recurrence_notes(recurrence: Recurrence) -> Iterator[str]:
@@ -89,9 +98,14 @@ def _several_regressors(results: "NPResults", recurrences: dict[int, Recurrence]
             yield f"{name} has an infinite bandwidth, so the fit is linear in it."
         elif bw == math.inf:
             yield f"{name} is smoothed out: at an infinite bandwidth it does not affect the fit."
+    if len(kinds) > 1:
+        yield "Each table of the fit holds the other regressors at their typical values."
     if set(kinds) != {CONTINUOUS}:
         yield "A category's bandwidth is the weight of its other levels: 0 splits the sample."
-    yield "The paper's theory covers one continuous regressor. This fit rests on simulations."
+    yield (
+        "The theory of Bandi, Corradi and Wilhelm (2016) covers one continuous regressor. Beyond "
+        "that, the method is supported by simulations only."
+    )
     walks = [names[k] for k, each in recurrences.items() if each.adf_pvalue > 0.01]
     if len(walks) > 2:
         yield (

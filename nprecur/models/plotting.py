@@ -1,7 +1,7 @@
 """The plots of a fitted model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,28 @@ if TYPE_CHECKING:
 _GRID, _CONTOUR_GRID = 200, 70
 
 
+class View(NamedTuple):
+    """What a plot of a fitted function shows."""
+
+    alpha: float
+    at: Mapping[str, Any] | None = None
+    data: bool = True
+    uniform: bool = False
+
+
 class Plots(PartOfResults):
     """The plotting methods of `NPResults`."""
 
     @lists_options
     def plot(
-        self, ax: "Axes | None" = None, *, alpha: float = 0.05, regressor: Any = None
+        self,
+        ax: "Axes | None" = None,
+        *,
+        alpha: float = 0.05,
+        uniform: bool = False,
+        data: bool = True,
+        regressor: Any = None,
+        at: Mapping[str, Any] | None = None,
     ) -> "Figure":
         """Plot the data, the fitted mean with its band, the OLS line, and where data are thin.
 
@@ -42,32 +58,45 @@ class Plots(PartOfResults):
             Where to draw, which is then one regressor. The default is a new figure.
         alpha : float
             One less the band's confidence level.
+        uniform : bool
+            Whether the band holds along the whole curve at once, and not just point by point.
+        data : bool
+            Whether to show the data. Without them, the axis fits the band.
         regressor : str or int, optional
             The one regressor to show, by name or position.
+        at : dict, optional
+            Where to hold the other regressors, as in `get_curve`.
 
         Returns
         -------
         Figure
             The figure drawn on.
         """
-        model = self._fitted.model
-        surface = ax is None and regressor is None and len(slices.continuous_positions(model)) == 2
-        return self._each_regressor(
+        model, view = self._fitted.model, View(alpha, at, data, uniform)
+        whole = ax is None and regressor is None and len(slices.continuous_positions(model)) == 2
+        figure = self._each_regressor(
             ax,
             regressor,
-            lambda ax, k: self._plot_mean(ax, k, alpha, 0.0, model._response_label()),
-            [self.plot_contour] * surface,
+            lambda ax, k: self._plot_mean(ax, k, view, model._response_label()),
+            [lambda ax: self.plot_contour(ax, at=at)] * whole,
         )
+        return figure if ax is not None else plots.move_legends_below(figure)
 
     @lists_options
     def plot_variance(
-        self, ax: "Axes | None" = None, *, alpha: float = 0.05, regressor: Any = None
+        self,
+        ax: "Axes | None" = None,
+        *,
+        alpha: float = 0.05,
+        data: bool = True,
+        regressor: Any = None,
+        at: Mapping[str, Any] | None = None,
     ) -> "Figure":
         """Plot the squared residuals and the fitted variance with its band.
 
         Parameters
         ----------
-        ax, alpha, regressor
+        ax, alpha, data, regressor, at
             As in `plot`.
 
         Returns
@@ -75,7 +104,9 @@ class Plots(PartOfResults):
         Figure
             The figure drawn on.
         """
-        return self._each_regressor(ax, regressor, lambda ax, k: self._plot_variance(ax, k, alpha))
+        view = View(alpha, at, data)
+        figure = self._each_regressor(ax, regressor, lambda ax, k: self._plot_variance(ax, k, view))
+        return figure if ax is not None else plots.move_legends_below(figure)
 
     @lists_options
     def plot_contour(
@@ -129,12 +160,7 @@ class Plots(PartOfResults):
         alike = (model.exog[:, categories] == points[0, categories]).all(axis=1)
         across, up = model.exog[alike][:, pair].T
         plots.scatter(ax, across, up, colour="black", size=1.2)
-        held = [
-            f"{model.exog_names[k]} = {slices.value_name(model, k, points[0, k])}"
-            for k in range(len(labels))
-            if k not in pair
-        ]
-        return plots.finish(ax, labels[pair[0]], labels[pair[1]], ", ".join(held) * (len(held) < 4))
+        return plots.finish(ax, labels[pair[0]], labels[pair[1]], self._held(points[0], pair))
 
     @lists_options
     def plot_cv(
@@ -143,6 +169,7 @@ class Plots(PartOfResults):
         """Plot the cross-validation criterion at every bandwidth tried.
 
         With several regressors, each panel varies one bandwidth and holds the others as selected.
+        A bandwidth that was given is likewise shown among its neighbours.
 
         Parameters
         ----------
@@ -158,7 +185,7 @@ class Plots(PartOfResults):
         """
         results, estimate = self._fitted, self._fitted._estimate
         choice = estimate.variance_choice if variance else estimate.mean_choice
-        if results.model._kinds != SINGLE:
+        if results.model._kinds != SINGLE or len(choice.tried[choice.degree]) == 1:
             return self._each_regressor(
                 ax, regressor, lambda ax, k: self._plot_profile(ax, k, choice)
             )
@@ -209,31 +236,35 @@ class Plots(PartOfResults):
             extra(panel)
         return [draw(panel, k) for k, panel in enumerate(axes[: len(model._kinds)])][-1]
 
-    def _plot_mean(self, ax: Any, k: int, alpha: float, tilt: float, ylabel: str) -> "Figure":
+    def _plot_mean(self, ax: Any, k: int, view: View, ylabel: str, tilt: float = 0.0) -> "Figure":
         """Plot the mean along one regressor, less `tilt` times that regressor."""
         results, model = self._fitted, self._fitted.model
         sample, estimate = results._sample, results._estimate
-        at, x = results.get_curve(_GRID, regressor=k), model.exog[:, k]
+        at, x = results.get_curve(_GRID, regressor=k, at=view.at), model.exog[:, k]
         points, grid = at._points.values, slices.grid_along(model, k, _GRID)
         centre, line = estimate.mean(points), LeastSquares(sample.y, sample.x, model._kinds)(points)
         y, name = sample.y, "Data"
         if model._kinds != SINGLE:
             y, name = np.interp(x, grid, centre) + estimate.residuals, "Partial residuals"
-        band = [edge - tilt * grid for edge in at._mean_interval(alpha)]
+        band = [edge - tilt * grid for edge in at._mean_interval(view.alpha, True, view.uniform)]
         curve = _curve(at, centre - tilt * grid, band, at._local_nobs)
-        labels = "Kernel fit", _band_label(alpha) + ", bias-corrected", "OLS"
+        labels = "Kernel fit", _band_label(view) + ", bias-corrected", "OLS"
         y = y - tilt * x
-        return self._draw(ax, k, curve, line - tilt * grid, labels, (y, name), y, ylabel)
+        self._draw(ax, k, curve, line - tilt * grid, labels, (y, name, y) if view.data else None)
+        return plots.finish(ax, model._regressor_labels()[k], ylabel, self._held(points[0], [k]))
 
-    def _plot_variance(self, ax: Any, k: int, alpha: float) -> "Figure":
-        results = self._fitted
-        at, squares = results.get_curve(_GRID, regressor=k), results._estimate.residuals**2
-        local_nobs = results._uncertainty.local_nobs(at._points.values, results._estimate.bw_var)
-        curve = _curve(at, at._variance.centre, at._variance_interval(alpha), local_nobs)
-        labels = "Kernel variance", _band_label(alpha), "Constant variance"
-        view = np.array([0, np.quantile(squares, 0.95)])  # the largest would flatten the curve
-        level, data = np.full(len(curve), squares.mean()), (squares, "Squared residuals")
-        return self._draw(ax, k, curve, level, labels, data, view, "Conditional variance")
+    def _plot_variance(self, ax: Any, k: int, view: View) -> "Figure":
+        results, squares = self._fitted, self._fitted._estimate.residuals**2
+        at = results.get_curve(_GRID, regressor=k, at=view.at)
+        points = at._points.values
+        local_nobs = results._uncertainty.local_nobs(points, results._estimate.bw_var)
+        curve = _curve(at, at._variance.centre, at._variance_interval(view.alpha), local_nobs)
+        labels = "Kernel variance", _band_label(view), "Constant variance"
+        shown = np.array([0, np.quantile(squares, 0.95)])  # the largest would flatten the curve
+        data = (squares, "Squared residuals", shown) if view.data else None
+        self._draw(ax, k, curve, np.full(len(curve), squares.mean()), labels, data)
+        xlabel = results.model._regressor_labels()[k]
+        return plots.finish(ax, xlabel, "Conditional variance", self._held(points[0], [k]))
 
     def _draw(
         self,
@@ -242,29 +273,43 @@ class Plots(PartOfResults):
         curve: pd.DataFrame,
         line: Floats,
         labels: tuple[str, str, str],
-        data: tuple[Floats, str],
-        view: Floats,
-        ylabel: str,
-    ) -> "Figure":
+        data: tuple[Floats, str, Floats] | None,
+    ) -> None:
+        """Draw a curve over `data`: their values, their label, and those to keep in view."""
         model = self._fitted.model
-        if model._kinds[k] == CONTINUOUS:
-            plots.scatter(ax, model.exog[:, k], *data)
-            plots.curve_with_band(ax, curve, line, labels, view)
-        else:
+        if model._kinds[k] != CONTINUOUS:
             plots.levels_with_intervals(ax, curve, line, labels)
-        return plots.finish(ax, model._regressor_labels()[k], ylabel)
+        elif data is None:
+            # The band can be huge at the ends, so keep in view no more than its usual width allows.
+            edges, centre = curve[["lower", "upper"]].to_numpy(), curve[["centre"]].to_numpy()
+            usual = np.abs(edges - centre) <= 3 * np.nanmedian(np.abs(edges - centre))
+            plots.curve_with_band(ax, curve, line, labels, edges[usual & np.isfinite(edges)])
+        else:
+            plots.scatter(ax, model.exog[:, k], *data[:2])
+            plots.curve_with_band(ax, curve, line, labels, data[2])
+
+    def _held(self, point: Floats, varying: list[int]) -> str:
+        """Say where the other regressors are held, if that fits in a title."""
+        model = self._fitted.model
+        others = [k for k in range(len(model._kinds)) if k not in varying]
+        text = ", ".join(
+            f"{model.exog_names[k]} = {slices.value_name(model, k, point[k])}" for k in others
+        )
+        return text and ("At " + text if len(text) < 100 else "The other regressors held fixed")
 
     def _plot_profile(self, ax: Any, k: int, choice: Choice) -> "Figure":
         """Plot a criterion along one bandwidth."""
-        model, bw = self._fitted.model, choice.bw[k]
+        model, chosen = self._fitted.model, np.ravel(choice.bw).tolist()
+        bw = chosen[k]
         if model._kinds[k] == CONTINUOUS:
             spread = model.exog[:, k].std()
             grid = [*np.geomspace(min(bw, spread) / 4, 4 * spread, 20), np.inf]
         else:
             grid = list(np.linspace(0, 1, 15) ** 3)
         tried = np.unique([*grid, bw])
+        moved = ([*chosen[:k], h, *chosen[k + 1 :]] for h in tried)
         values = np.array(
-            [choice.value_at((*choice.bw[:k], h, *choice.bw[k + 1 :])) for h in tried]
+            [choice.value_at(model._per_regressor.bandwidth(each, "bw")) for each in moved]
         )
         if model._kinds[k] == CONTINUOUS:
             path = pd.DataFrame({"bw": tried, "degree": choice.degree, "cv": values})
@@ -288,5 +333,5 @@ def _curve(
     )
 
 
-def _band_label(alpha: float) -> str:
-    return f"{100 * (1 - read_alpha(alpha)):g}% band"
+def _band_label(view: View) -> str:
+    return f"{100 * (1 - read_alpha(view.alpha)):g}% {'simultaneous ' * view.uniform}band"

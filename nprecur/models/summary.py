@@ -16,22 +16,19 @@ from ..report.tables import (
     heading_table,
     named_table,
     number,
-    number_table,
-    numbers,
+    pvalue,
     two_column_table,
 )
 from ..sample.columns import row_name
 from . import slices
-from .notes import fit_notes, interval_note, recurrence_notes
-from .prediction import PredictionResults
+from .notes import bias_notes, fit_notes, interval_note, recurrence_notes
 from .recurrence import Recurrence, continuous_series
+from .summary_slices import limit_headers, slice_table
 
 if TYPE_CHECKING:
     from .base import Model
     from .results import NPResults
 
-_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
-_LEVELS_SHOWN = 12
 _DEGREES = ("local constant", "local linear", "local quadratic")
 
 
@@ -48,17 +45,18 @@ def summarise(results: "NPResults", alpha: float, title: str | None) -> Report:
     if model._kinds != SINGLE:
         held = slices.typical_point(model)
         tables.append(_regressor_table(results, held))
-    slice_tables = [_slice_table(results, k, held, alpha) for k in range(len(model._kinds))]
-    tables += [*(table for table, _ in slice_tables), _residual_table(results)]
-    if any(flagged for _, flagged in slice_tables):
-        notes.append("* The sample has next to no rows like this one, so the fit is extrapolated.")
+    for k in range(len(model._kinds)):
+        table, remarks = slice_table(results, k, held, alpha)
+        tables.append(table)
+        notes += remarks
+    tables.append(_residual_table(results))
     if len(model._data.kinds) == 1 and recurrences:
         tables.append(_recurrence_table(recurrences[0], results._shock_correlation()))
     elif recurrences:
         tables.append(_recurrences_table({model.exog_names[k]: r for k, r in recurrences.items()}))
     notes += fit_notes(results, recurrences)
-    notes += dict.fromkeys(note for each in recurrences.values() for note in recurrence_notes(each))
-    return Report(tables, notes)
+    notes += [note for each in recurrences.values() for note in recurrence_notes(each)]
+    return Report(tables, list(dict.fromkeys(notes)))
 
 
 def summarise_recurrence(recurrence: Recurrence) -> Report:
@@ -84,10 +82,14 @@ def summarise_slopes(results: "NPResults", slopes: pd.DataFrame, at: str, alpha:
         labels = [at]
     elif at and results.model._kinds != SINGLE:
         labels = [f"{at}, {name}" for name in labels]
-    rows = [[name, *map(number, row)] for name, row in zip(labels, slopes.to_numpy(), strict=True)]
-    table = named_table(["at", "slope", "std err", *_limit_headers(alpha)], rows)
+    slope, se, lower, upper = slopes.to_numpy().T
+    columns = (map(number, column) for column in (slope, se, (lower + upper) / 2, lower, upper))
+    headers = ["at", "slope", "std err", "corrected", *limit_headers(alpha)]
+    table = named_table(headers, list(zip(labels, *columns, strict=True)))
     heading = heading_table("Marginal Effects", results.model._timing())
-    return Report([heading, table], [interval_note(results)])
+    return Report(
+        [heading, table], [interval_note(results), *bias_notes(results, slope, lower, upper)]
+    )
 
 
 def _time_axis(model: "Model[Any]") -> list[str]:
@@ -154,51 +156,7 @@ def _regressor_table(results: "NPResults", held: Floats) -> TextTable:
         ]
         for k, (name, kind) in enumerate(zip(model.exog_names, model._kinds, strict=True))
     ]
-    return named_table(["", "kind", "bandwidth", "for variance", "held at"], rows)
-
-
-def _slice_table(
-    results: "NPResults", k: int, held: Floats | None, alpha: float
-) -> tuple[TextTable, bool]:
-    """Show the fit along one regressor. Also returns whether any row is marked as extrapolated."""
-    model = results.model
-    if model._kinds[k] == CONTINUOUS:
-        regressor = model._regression.engine.regressor
-        regressor = regressor if held is None else regressor.margins[k]
-        # Observed values, so that none falls in a gap between clusters.
-        x = regressor.rows[(_QUANTILES * regressor.size).astype(int)] * regressor.scale
-        headers, labels, second = (
-            ["quantile", "regressor"],
-            [f"{q:.0%}" for q in _QUANTILES],
-            numbers(x),
-        )
-    else:
-        counts = np.bincount(model.exog[:, k].astype(int))
-        shown = np.sort(
-            np.argsort(-counts, kind="stable")[: min(_LEVELS_SHOWN, np.count_nonzero(counts))]
-        )
-        x, headers, second = shown.astype(float), ["level", "rows"], list(map(str, counts[shown]))
-        labels = list(map(str, model._variables[k].labels(x)))
-    at = PredictionResults(results, slices.along(model, k, x, held))
-    points, title, flags = at._points.values, "", np.zeros(len(x), bool)
-    if held is not None:
-        title = model.exog_names[k] + ", with the others held" * (len(held) > 1)
-        if headers[0] == "level" and np.count_nonzero(counts) > len(x):
-            title += f" ({len(x)} commonest levels)"
-        flags = results._uncertainty.extrapolated(points, at._local_nobs)
-    levels = np.reshape(
-        numbers(np.concatenate([at._plain.centre, *at._mean_interval(alpha)])), (3, -1)
-    )
-    columns = [
-        ["* " * bool(flag) + label for flag, label in zip(flags, labels, strict=True)],
-        second,
-        levels[0],
-        numbers(at._plain.se),
-        *levels[1:],
-        numbers(np.sqrt(results._estimate.variance(points))),
-    ]
-    headers += ["mean", "std err", *_limit_headers(alpha), "cond. sd"]
-    return number_table(headers, list(zip(*columns, strict=True)), title), bool(flags.any())
+    return named_table(["", "kind", "bandwidth", "variance bw", "held at"], rows)
 
 
 def _residual_table(results: "NPResults") -> TextTable:
@@ -241,10 +199,6 @@ def _recurrences_table(recurrences: dict[str, Recurrence]) -> TextTable:
 def _unit_root_cells(recurrence: Recurrence) -> tuple[str, str]:
     relation = {0.01: "<", 0.1: ">"}.get(recurrence.kpss_pvalue, "=")
     return (
-        f"{fixed(recurrence.adf, 2)}, p = {fixed(recurrence.adf_pvalue, 3)}",
+        f"{fixed(recurrence.adf, 2)}, {pvalue(recurrence.adf_pvalue)}",
         f"{fixed(recurrence.kpss, 2)}, p {relation} {fixed(recurrence.kpss_pvalue, 3)}",
     )
-
-
-def _limit_headers(alpha: float) -> list[str]:
-    return [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]

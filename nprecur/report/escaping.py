@@ -1,7 +1,13 @@
 """Keeping text as text in each output format."""
 
 import re
+import unicodedata
 
+_GREEK = {  # the letters that LaTeX has names for
+    "small": "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho "
+    "sigma tau upsilon phi chi psi omega",
+    "capital": "gamma delta theta lambda xi pi sigma upsilon phi psi omega",
+}
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {character: "{" + character + "}" for character in "[]*"}
@@ -15,6 +21,13 @@ _LATEX = str.maketrans(
         '"': r"\texttt{\char34}",
         "`": r"\textasciigrave{}",
     }
+    | {
+        unicodedata.lookup(
+            f"greek {case} letter {name.replace('lambda', 'lamda')}"
+        ): rf"\ensuremath{{\{name if case == 'small' else name.title()}}}"
+        for case, names in _GREEK.items()
+        for name in names.split()
+    }
 )
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*(e[+-]?\d+)?%?|inf)")
 
@@ -25,7 +38,9 @@ def one_line(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    """Escape LaTeX's special characters and break its dash ligatures."""
+    """Escape LaTeX's special characters, break its dash ligatures and give numbers a minus."""
+    if text.startswith("-") and _NUMBER.fullmatch(text):
+        return r"\ensuremath{-}" + for_latex(text[1:])
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
 
 

@@ -1,5 +1,6 @@
 """Figures. matplotlib is imported only when one is drawn."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from .escaping import for_plot
 FIT, REFERENCE, DATA = "C0", "C3", "0.55"
 FITTED = "Fitted value"
 THIN_ROWS = 10  # local_nobs below which the plots mark the data as thin
-_MAX_MARKERS, _MAX_TICKS, _EMPTY = 5000, 25, "0.88"
+_MAX_MARKERS, _MAX_TICKS, _EMPTY = 5000, 60, "0.88"
 
 
 def axes(ax: Any) -> Any:
@@ -22,7 +23,7 @@ def axes(ax: Any) -> Any:
 
 
 def panels(fig: Any, count: int) -> Any:
-    """Return a flat array of new axes on `fig`, or on a new figure."""
+    """Return a list of new axes on `fig`, or on a new figure."""
     import matplotlib.pyplot as plt
 
     columns = 2 if count == 4 else min(count, 3)
@@ -35,10 +36,41 @@ def panels(fig: Any, count: int) -> Any:
 
 def finish(ax: Any, xlabel: str, ylabel: str, title: str = "") -> Any:
     """Label the axes, add a legend if there is one to add, and return the figure."""
-    ax.set(xlabel=for_plot(xlabel), ylabel=for_plot(ylabel), title=for_plot(title))
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    for axis, text, room in ((ax.xaxis, xlabel, 50), (ax.yaxis, ylabel, 38)):
+        axis.set_label_text(_wrapped(text, 2 * room))
+        if len(text) > room:
+            axis.label.set_fontsize("x-small")
+    ax.set_title(_wrapped(title, 60), fontsize="medium")
+    if isinstance(locator := ax.xaxis.get_major_locator(), AutoDateLocator):
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize="small")
     return ax.figure
+
+
+def move_legends_below(figure: Any) -> Any:
+    """Replace the legends of a figure that `panels` made with one that hides no data."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries = dict(zip(labels, handles, strict=True)) | entries
+        if labels:
+            ax.get_legend().remove()
+    style = {"fontsize": "small", "frameon": False}
+    if len(figure.axes) == 1:
+        figure.axes[0].legend(
+            loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2 + len(entries) % 2, **style
+        )
+    else:
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=5, **style)
+    return figure
+
+
+def _wrapped(text: str, width: int) -> str:
+    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(for_plot, lines))
 
 
 def scatter(
@@ -56,14 +88,14 @@ def scatter(
 def curve_with_band(
     ax: Any, curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str], view: Floats
 ) -> None:
-    """Draw a fit with its band and a reference line, and shade where data are thin.
+    """Draw a fit with its band and a reference line, and mark where data are thin.
 
     `curve` has the columns centre, lower, upper and local_nobs. The vertical range covers `view`
     and the fit, and the band only so far, since it is huge where there are no data.
     """
     grid = curve.index.to_numpy()
     centre, lower, upper, local_nobs = curve.to_numpy(float).T
-    shown = np.concatenate([view, centre[local_nobs >= 1], line])
+    shown = np.concatenate([view, centre[local_nobs >= 1], line[local_nobs >= 1]])
     low, high = np.nanmin(shown), np.nanmax(shown)
     margin = 0.08 * (high - low) or abs(high) or 1.0
     band = (edge.clip(low - 2 * margin, high + 2 * margin) for edge in (lower, upper))
@@ -72,8 +104,8 @@ def curve_with_band(
     ax.plot(grid, line, "--", color=REFERENCE, linewidth=1.2, label=labels[2])
     if (local_nobs < THIN_ROWS).any():
         ax.fill_between(
-            grid, 0, 1, where=local_nobs < THIN_ROWS, transform=ax.get_xaxis_transform(),
-            color="C1", alpha=0.12, linewidth=0, label=f"Thin data (under {THIN_ROWS} rows)",
+            grid, 0, 0.02, where=local_nobs < THIN_ROWS, transform=ax.get_xaxis_transform(),
+            color="C1", linewidth=0, label=f"Thin data (under {THIN_ROWS} rows)",
         )  # fmt: skip
     ax.set_ylim(low - margin, high + margin)
 
@@ -83,21 +115,28 @@ def levels_with_intervals(
 ) -> None:
     """Draw what `curve_with_band` does, for the levels of a category."""
     places, (centre, lower, upper, _) = np.arange(len(curve)), curve.to_numpy(float).T
-    ax.plot(places, centre, "o", color=FIT, label=labels[0])
-    ax.vlines(places, lower, upper, color=FIT, alpha=0.3, linewidth=5, label=labels[1])
-    ax.plot(places, line, "_", color=REFERENCE, markersize=14, label=labels[2])
+    size = min(6.0, 150 / len(places))
+    ax.plot(places, centre, "o", color=FIT, markersize=size, label=labels[0])
+    ax.vlines(places, lower, upper, color=FIT, alpha=0.22, linewidth=size, label=labels[1])
+    ax.plot(places, line, "_", color=REFERENCE, markersize=2.3 * size, label=labels[2])
     step = -(-len(places) // _MAX_TICKS)
-    ticks = [for_plot(str(level)) for level in curve.index[::step]]
-    slanted = {"rotation": 45, "ha": "right"} if sum(map(len, ticks)) > 40 else {}
-    ax.set_xticks(places[::step], ticks, **slanted)
+    names = [str(level) for level in curve.index[::step]]
+    if (
+        max(len(word) for name in names for word in (*name.split(), "")) * len(names) <= 55
+        and len(names) < 9
+    ):
+        ticks = [_wrapped(name, max(48 // len(names), 10)) for name in names]
+        ax.set_xticks(places, ticks, fontsize="small")
+    else:
+        ticks = [
+            for_plot(name if len(name) <= 16 else f"{name[:9]}...{name[-4:]}") for name in names
+        ]
+        ax.set_xticks(places[::step], ticks, rotation=90, fontsize=min(8, 270 / len(names)))
     ax.set_xlim(-0.5, len(places) - 0.5)
-    low, high = ax.get_ylim()
-    ax.set_ylim(low, high + (high - low) / 3)  # room for the legend
 
 
 def contour(ax: Any, across: Floats, up: Floats, surface: Floats, empty: Flags, label: str) -> None:
     """Draw a surface as filled contours, and grey out where it is `empty` of data."""
-    from matplotlib.patches import Patch
     from matplotlib.ticker import MaxNLocator
 
     shown = surface[np.isfinite(surface) & (~empty | empty.all())]
@@ -105,10 +144,10 @@ def contour(ax: Any, across: Floats, up: Floats, surface: Floats, empty: Flags, 
     margin = 0.0 if high - low > 1e-9 * abs(high) else abs(high) / 100 or 1.0
     levels = MaxNLocator(12).tick_values(low - margin, high + margin)
     filled = ax.contourf(across, up, surface.clip(levels[0], levels[-1]), levels, cmap="viridis")
-    ax.figure.colorbar(filled, ax=ax, label=for_plot(label))
+    ax.figure.colorbar(filled, ax=ax, label=_wrapped(label, 45))
     if empty.any():
         ax.contourf(across, up, empty * 1.0, [0.5, 1.5], colors=[_EMPTY])
-        ax.legend(handles=[Patch(color=_EMPTY, label="No data nearby")], fontsize="small")
+        ax.fill([], [], color=_EMPTY, label="No data nearby")  # for the legend
 
 
 def criterion_curve(ax: Any, path: pd.DataFrame, bw: float, degree: int) -> None:

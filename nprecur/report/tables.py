@@ -5,7 +5,7 @@ import html
 import io
 import math
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -34,6 +34,8 @@ class TextTable(SimpleTable):
         self._cells = [[one_line(cell) for cell in row] for row in cells]
         self._headers, self._aligns = headers, aligns
         text_format |= {"data_aligns": aligns, "header_align": "r", "table_dec_below": "="}
+        if headers and aligns[0] == "l":
+            headers = [headers[0].ljust(text_format["colwidths"][0]), *headers[1:]]
         super().__init__(self._cells, headers, title=title, txt_fmt=text_format)
 
     def as_html(self, **options: Any) -> str:
@@ -43,24 +45,36 @@ class TextTable(SimpleTable):
             f'<td style="text-align: {sides[a]}; padding: 0.1em 0.6em">%s</td>'
             for a in self._aligns
         ]
-        return _without_mathjax(
-            self._escaped(html.escape).as_html(**{"data_fmts": cells} | options)
-        )
+        rows = [list(map(html.escape, row)) for row in self._cells]
+        headers = self._headers and list(map(html.escape, self._headers))
+        table = SimpleTable(rows, headers, title=html.escape(self.title))
+        return _without_mathjax(table.as_html(**{"data_fmts": cells} | options))
 
     def as_latex_tabular(self, center: bool = True, **options: Any) -> str:
         """Return the table as a LaTeX tabular, which needs the booktabs package."""
-        layout = {"replacements": {}, "data_aligns": self._aligns, "header_align": "r"}
-        return str(self._escaped(for_latex).as_latex_tabular(center, **layout | options))
+
+        # statsmodels drops the title, and starts a new tabular wherever the alignment changes.
+        def line(cells: Sequence[str]) -> str:
+            return " & ".join(map(for_latex, cells)) + r" \\"
+
+        aligns = self._aligns
+        title = [rf"\multicolumn{{{len(aligns)}}}{{c}}{{\textbf{{{for_latex(self.title)}}}}} \\"]
+        lines = [
+            rf"\begin{{tabular}}{{@{{}}{aligns}@{{}}}}",
+            *title * bool(self.title),
+            r"\toprule",
+            *([line(self._headers), r"\midrule"] if self._headers else []),
+            *map(line, self._cells),
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        size = r"\small\setlength{\tabcolsep}{4pt}"
+        return "\n".join([r"\begin{center}" + size, *lines, r"\end{center}"] if center else lines)
 
     def as_csv(self, **options: Any) -> str:
         """Return the table as CSV."""
         heading = [[self.title]] * bool(self.title) + ([self._headers] if self._headers else [])
         return _csv([*heading, *self._cells])
-
-    def _escaped(self, escape: Callable[[str], str]) -> SimpleTable:
-        cells = [[escape(cell) for cell in row] for row in self._cells]
-        headers = self._headers and [escape(header) for header in self._headers]
-        return SimpleTable(cells, headers, title=escape(self.title))
 
 
 class Report(Summary):
@@ -124,16 +138,21 @@ def number_table(
     headers: Sequence[str], rows: Sequence[Sequence[str]], title: str = ""
 ) -> TextTable:
     """Lay out rows of numbers, each led by its label."""
-    width = (WIDTH - 8) // (len(headers) - 1) - 1
-    widths = [WIDTH - (width + 1) * (len(headers) - 1)] + [width] * (len(headers) - 1)
+    widths = _natural_widths(headers, rows)
+    share, rest = divmod(max(WIDTH - sum(widths) - len(widths) + 1, 0), len(widths))
+    widths = [width + share + (k >= len(widths) - rest) for k, width in enumerate(widths)]
     return TextTable(rows, "r" * len(headers), headers, one_line(title), colwidths=widths)
+
+
+def _natural_widths(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
 
 
 def named_table(
     headers: Sequence[str], rows: Sequence[Sequence[str]], title: str = ""
 ) -> TextTable:
     """Lay out rows that each begin with a name, which gets the room that the numbers leave."""
-    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
+    widths = _natural_widths(headers, rows)
     spare = max(WIDTH - sum(widths) - len(widths) + 1, 0)
     share = min(spare // (len(widths) - 1), 6)
     widths = [
@@ -156,6 +175,11 @@ def fixed(value: float, decimals: int) -> str:
     return f"{value:z.{decimals}f}" if abs(value) < 1e5 else number(value, 3)
 
 
+def pvalue(value: float) -> str:
+    """Format a p-value with its relation, as in "p = 0.043"."""
+    return "p < 0.001" if value < 0.001 else f"p = {fixed(value, 3)}"
+
+
 def numbers(values: Floats) -> list[str]:
     """Format numbers with the same decimals, enough to tell them apart, if they then fit."""
     finite = values[np.isfinite(values)]
@@ -163,7 +187,7 @@ def numbers(values: Floats) -> list[str]:
     spread = float(np.ptp(finite)) if size else 0.0
     if 1e-4 < size < 1e9:
         detail = min(spread, size) if spread > 1e-9 * size else size
-        room = 8 - max(math.floor(math.log10(size)) + 1, 1)
+        room = 7 - max(math.floor(math.log10(size)) + 1, 1)
         decimals = max(min(3 - math.floor(math.log10(detail)), room), 0)
         return [f"{value:z.{decimals}f}".replace("nan", "n/a") for value in values]
     return [number(value) for value in values]

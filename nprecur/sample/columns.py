@@ -50,6 +50,11 @@ def named_column(frame: pd.DataFrame, name: Any) -> pd.Series:
 
 def split_columns(data: Any, argument: str) -> tuple[list[Any], list[str | None], pd.Index | None]:
     """Return the columns of an array, a list, a Series or a table, their names and their index."""
+    if isinstance(data, str):
+        raise TypeError(
+            f"{argument} must hold the data, such as data['ret']; got the text {data!r}. For a "
+            "formula, use a model's from_formula."
+        )
     if isinstance(data, pd.Series):
         return [data], [_name(data.name)], data.index
     if is_table(data):

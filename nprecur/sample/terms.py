@@ -83,10 +83,11 @@ class Term:
         absent = np.any([is_missing(column) for column in columns.values()], axis=0)
         if result.dtype.kind != "f":  # a comparison with NaN gives False, not NaN
             values[absent] = np.nan
-        for row in np.flatnonzero(is_missing(values) & ~absent)[: 1 if invalid else 0]:
+        if invalid and len(undefined := np.flatnonzero(is_missing(values) & ~absent)):
+            others = f" and {len(undefined) - 1:,} others" * (len(undefined) > 1)
             raise ValueError(
-                f"{self.code!r} is undefined in row {row_name(labels, row)}. Drop that row, or set "
-                "it to NaN."
+                f"{self.code!r} is undefined in row {row_name(labels, undefined[0])}{others}. "
+                "Check the term, or set such rows to NaN."
             )
         return values
 

@@ -168,7 +168,7 @@ def test_three_random_walks_get_a_note():
     walks[:, 2] = rng.standard_normal(200)
     results = npr.NPRegression(y, walks, lag=1).fit()
     assert "not recurrent" not in text_of(results)
-    assert "theory covers one" in text_of(results)
+    assert "covers one continuous regressor" in text_of(results)
     assert results.recurrence(regressor="x3").ar_root < 0.3 < results.recurrence().ar_root
 
 

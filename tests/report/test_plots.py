@@ -82,3 +82,24 @@ def test_a_gap_does_not_stretch_the_axis(kernel):
     results = build("regression", "pandas", frame, kernel=kernel, degree=1).fit()
     assert np.isfinite(bandwidth(results))
     assert np.abs(results.plot().axes[0].get_ylim()).max() < 20
+
+
+def test_options_of_the_main_plot():
+    frame = monthly().assign(g=["a", "b", "b"] * 40)
+    results = npr.NPRegression.from_formula("y ~ x + g", frame, lag=1).fit()
+    figure = results.plot(regressor="x", at={"g": "a"}, uniform=True, data=False)
+    curve = results.get_curve(200, at={"g": "a"})
+    assert set(lines(figure)) == {"Kernel fit", "OLS"}
+    assert_close(lines(figure)["Kernel fit"][1], curve.predicted_mean)
+    assert figure.axes[0].get_title() == "At g = a"
+    assert "95% simultaneous band, bias-corrected" in legend(figure)
+    levels = results.plot(regressor="g").axes[0]
+    assert [tick.get_text() for tick in levels.get_xticklabels()] == ["a", "b"]
+    assert_close(levels.lines[0].get_ydata(), results.get_curve(regressor="g").predicted_mean)
+
+
+def test_a_given_bandwidth_is_shown_among_its_neighbours():
+    model = build("regression", "pandas", monthly())
+    grid, values = lines(model.fit(np.inf).plot_cv())["Degree 0"]
+    assert len(grid) == 20
+    assert_close(values, list(map(model.cv, grid)))

@@ -69,7 +69,7 @@ def test_the_summary_holds_the_fits_numbers(model, interface):
     assert ("Shock correlation:" in shown) == (model == "predictive")
 
     x = np.sort(results.model.exog[:, 0])[results.nobs // 2]
-    columns = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper"]
+    columns = ["mean", "mean_se", "mean_bc", "mean_ci_lower", "mean_ci_upper"]
     at_median = results.get_prediction(x).summary_frame(0.1)[columns].iloc[0]
     median_row = next(row for row in rows if row[:1] == ["50%"])
     assert list(map(float, median_row[1:6])) == pytest.approx([x, *at_median], abs=1e-3)
@@ -123,3 +123,20 @@ def test_the_latex_compiles(model, tmp_path):
         command, cwd=tmp_path, capture_output=True, text=True, errors="replace"
     )
     assert finished.returncode == 0, finished.stdout
+
+
+def test_each_latex_table_is_one_tabular_with_its_title():
+    frame = monthly().assign(g=["a_1", "b"] * 60).rename(columns={"x": "\N{GREEK CAPITAL LETTER DELTA}x"})
+    summary = npr.NPPredictiveRegression(frame["y"], frame.iloc[:, 1:]).fit().summary(title="Mine")
+    latex = summary.as_latex()
+    assert latex.count(r"\begin{tabular}") == len(summary.tables)
+    for part in (r"\textbf{Mine}", r"\textbf{Fit by \ensuremath{\Delta}x}", r"a\_1 & 60 &"):
+        assert part in latex
+
+
+def test_estimates_outside_their_intervals_get_a_note():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(300)
+    model = npr.NPRegression(x + rng.standard_normal(300) / 10, x)
+    for summary in (model.fit(1.0).summary(), model.fit(1.0).get_margeff().summary()):
+        assert "outside their intervals" in " ".join(str(summary).split())

@@ -5,6 +5,9 @@ one regressor.
 """
 
 import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,47 +18,103 @@ from ..plans import plan_for
 from .direct import Metric
 from .regressor import ProductRegressor, find_cells
 
+_Sums = Callable[[Floats, Floats, Floats], Floats]
 
-def cell_sums(
-    regressor: ProductRegressor,
-    metric: Metric,
-    powers: tuple[int, int],
-    y: Floats,
-    targets: Floats | None,
-) -> tuple[Floats, float]:
-    """Return a table of sums at sorted targets within the sample's range, or at the sample.
 
-    Its rows are for K u^k and then K y u^k, with k below each of `powers`, and last a bound on the
-    error for k = 0. Also returns the factor by which each further power can raise that bound.
-    """
-    first, sources = regressor.continuous, regressor.cells
-    cells = sources if targets is None else find_cells(targets[first:])
-    x, bw, scale = np.zeros(regressor.size), math.inf, 1.0
-    at = x if targets is None else np.zeros(targets.shape[1])
-    if first:
-        x, bw, scale = regressor.values[0], float(metric.widths[0]), float(metric.scales[0])
-        at = x if targets is None else targets[0]
-    # A single box is centred on its sources, and those of one cell can lie at an end of the range.
-    extent = (float(x[-1] - x[0]) or 1.0) * (2 if regressor.pools else 1)
-    plan, unit = plan_for(metric.kernel, powers[0], bw, extent, True)
+class CellSums:
+    """Sums of one response at sorted targets within the sample's range, or at the sample."""
 
-    def sums(x: Floats, y: Floats, weights: Floats, at: Floats) -> Floats:
-        columns = np.array([weights, weights * y])
-        window = Window(x, columns, float(weights.sum()), bw, unit, powers[1])
-        return sum_table(window, plan, at)[:, : len(at)]
+    def __init__(
+        self, regressor: ProductRegressor, y: Floats, targets: Floats | None = None
+    ) -> None:
+        self._regressor, self._y, self._targets = regressor, y, targets
+        self._latest: tuple[Any, Floats, Floats] | None = None
 
-    shared = math.exp(-metric.widths[first]) if regressor.pools else 0.0
-    table = np.zeros((sum(powers) + 1, len(at)))
-    if shared:
-        table += sums(x, y, np.full(len(x), shared), at)
-    for codes, members in zip(cells.codes.T, cells.members if shared < 1 else (), strict=False):
-        gaps = np.minimum(np.abs(sources.codes.T - codes), metric.steepness[first:])
-        weights = np.exp(-(gaps * metric.widths[first:]).sum(axis=1)) * (1 - shared)
-        if not regressor.pools:
-            table[:, members] = sums(x, y, weights[sources.of_row], at[members])
-        elif not gaps.all():
-            own = sources.members[int(gaps.argmin())]
-            table[:, members] += sums(x[own], y[own], np.full(len(own), 1 - shared), at[members])
-    exponents = [*range(powers[0]), *range(powers[1]), 0]
-    table *= ((unit * scale) ** np.array(exponents))[:, None]
-    return table, plan.growth * unit * scale
+    def __call__(self, metric: Metric, powers: tuple[int, int]) -> tuple[Floats, float]:
+        """Return a table of sums, and the factor by which each power can raise their error.
+
+        Its rows are for K u^k and then K y u^k, with k below each of `powers`, and last a bound on
+        the error for k = 0.
+        """
+        regressor, x = self._regressor, self._x
+        bw, scale = (metric.widths[0], metric.scales[0]) if regressor.continuous else (math.inf, 1)
+        # A single box is centred on its sources, and a cell's can lie at an end of the range.
+        extent = (float(x[-1] - x[0]) or 1.0) * (2 if regressor.pools else 1)
+        plan, unit = plan_for(metric.kernel, powers[0], float(bw), extent, True)
+
+        def sums(x: Floats, columns: Floats, at: Floats) -> Floats:
+            window = Window(x, columns, float(len(x)), float(bw), unit, powers[1])
+            return sum_table(window, plan, at)[:, : len(at)]
+
+        if regressor.pools:
+            table = self._pooled(sums, (metric.kernel, bw, powers), math.exp(-metric.widths[-1]))
+        else:
+            table = self._reweighted(sums, metric, sum(powers) + 1)
+        for k in (*range(1, powers[0]), *range(powers[0] + 1, sum(powers))):
+            table[k] *= (unit * scale) ** (k % powers[0])
+        return table, plan.growth * unit * scale
+
+    def _pooled(self, sums: _Sums, key: Any, weight: float) -> Floats:
+        """Mix the sums over all rows with those over the target's own cell.
+
+        Neither depends on the weight, so a search that varies only that reuses them.
+        """
+        latest = self._latest
+        if latest is None or latest[0] != key:
+            everyone = sums(self._x, self._columns, self._at)
+            own = np.zeros(everyone.shape)
+            for members, *arguments in self._own_cells:
+                for row, values in zip(own, sums(*arguments), strict=True):
+                    row[members] = values
+            latest = self._latest = key, everyone, own
+        table = latest[2] * (1 - weight)
+        table += latest[1] * weight
+        return table
+
+    def _reweighted(self, sums: _Sums, metric: Metric, height: int) -> Floats:
+        first, sources = self._regressor.continuous, self._regressor.cells
+        table = np.empty((height, len(self._at)))
+        for codes, members in zip(self._cells.codes.T, self._cells.members, strict=True):
+            gaps = np.minimum(np.abs(sources.codes.T - codes), metric.steepness[first:])
+            weights = np.exp(-(gaps * metric.widths[first:]).sum(axis=1))
+            columns = self._columns * weights[sources.of_row]
+            for row, values in zip(table, sums(self._x, columns, self._at[members]), strict=True):
+                row[members] = values
+        return table
+
+    @cached_property
+    def _own_cells(self) -> list[tuple[Any, ...]]:
+        """For each cell of targets that has rows: its members, and the arguments of its sums."""
+        sources = self._regressor.cells
+        rows = dict(zip(sources.codes[0], sources.members, strict=True))
+        return [
+            (
+                members,
+                self._x[rows[code]],
+                self._columns.take(rows[code], axis=1),
+                self._at[members],
+            )
+            for code, members in zip(self._cells.codes[0], self._cells.members, strict=True)
+            if code in rows
+        ]
+
+    @cached_property
+    def _cells(self) -> Any:
+        regressor, targets = self._regressor, self._targets
+        return regressor.cells if targets is None else find_cells(targets[regressor.continuous :])
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.array([np.ones(len(self._y)), self._y])
+
+    @cached_property
+    def _x(self) -> Floats:
+        return self._regressor.values[0] * bool(self._regressor.continuous)
+
+    @cached_property
+    def _at(self) -> Floats:
+        return (
+            self._x
+            if self._targets is None
+            else self._targets[0] * bool(self._regressor.continuous)
+        )

@@ -12,7 +12,7 @@ from ..regressor import binary_scale, typical
 from ..sorting import unsort
 from ..weights import Rule
 from .basis import Solution, basis_for, solve
-from .cells import cell_sums
+from .cells import CellSums
 from .regressor import MAX_ROWS, ProductRegressor
 from .sums import DirectSums, LeftOut
 
@@ -55,8 +55,17 @@ class Local:
         flat = all(width in (0, math.inf) for width in self.metric.widths)
         self._shrinks = rule.shrink and not flat
 
-    def fit(self, y: Floats, targets: Floats | None = None, left_out: LeftOut = _KEEP_ALL) -> Fits:
-        """Fit at scaled targets sorted by their first row, or at the sorted sample."""
+    def fit(
+        self,
+        y: Floats,
+        targets: Floats | None = None,
+        left_out: LeftOut = _KEEP_ALL,
+        cells: CellSums | None = None,
+    ) -> Fits:
+        """Fit at scaled targets sorted by their first row, or at the sorted sample.
+
+        A caller that makes many such fits can keep their `cells`.
+        """
         regressor, monomials = self.regressor, self.basis.monomials
         sums = DirectSums(regressor, self.metric, monomials, y, left_out)
         points = regressor.values if targets is None else targets
@@ -69,7 +78,8 @@ class Local:
             np.zeros(size, bool),
         )
         if regressor.by_cells and size > _FEW_TARGETS:
-            self._fit_quickly(*self._by_cells(sums, y, targets, left_out), fits)
+            cells = cells or CellSums(regressor, y, targets)
+            self._fit_quickly(*self._by_cells(sums, cells, y, left_out), fits)
             if targets is not None and regressor.continuous:
                 fits.direct[(targets[0] < regressor.values[0, 0])] = True
                 fits.direct[(targets[0] > regressor.values[0, -1])] = True
@@ -109,10 +119,10 @@ class Local:
         return table, noise, 1.5
 
     def _by_cells(
-        self, sums: DirectSums, y: Floats, targets: Floats | None, left_out: LeftOut
+        self, sums: DirectSums, cells: CellSums, y: Floats, left_out: LeftOut
     ) -> tuple[Floats, Floats, float]:
         powers = len(self.basis.monomials.parent), self.basis.monomials.terms
-        table, growth = cell_sums(self.regressor, self.metric, powers, y, targets)
+        table, growth = cells(self.metric, powers)
         if left_out.span >= 0:
             self._add_own_row(table, y, -1.0)
         if left_out.span > 0:

@@ -12,7 +12,7 @@ from ..kernels import Profile
 from ..regressor import typical
 from ..sorting import unsort
 from ..weights import Rule
-from .cells import cell_sums
+from .cells import CellSums
 from .fitting import Fits, Local, require_few_pairs, sorted_targets
 from .regressor import ProductRegressor
 from .sums import DirectSums, LeftOut
@@ -112,7 +112,7 @@ class ProductFit:
         squared = metric._replace(kernel=metric.kernel.times(metric.kernel), widths=widths)
         powers = len(basis.monomials.parent)
         by_row = variances[self.regressor.order]
-        table, _ = cell_sums(self.regressor, squared, (powers, powers), by_row, self._targets)
+        table, _ = CellSums(self.regressor, by_row, self._targets)(squared, (powers, powers))
         result = np.zeros(len(self._order))
         for (j, k), power in np.ndenumerate(basis.products):
             result += fits.coefficients[j] * fits.coefficients[k] * table[powers + power]

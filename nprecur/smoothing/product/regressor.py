@@ -136,6 +136,6 @@ class ProductRegressor:
 
     @property
     def _cost_by_cells(self) -> float:
-        """The time that `cell_sums` takes, in that of half a pair."""
+        """The time that `CellSums` take, in that of half a pair."""
         cells = len(self.cells.members)
         return 250_000 * (cells + 1) + 50 * self.size * (2 if self.pools else cells)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,8 +48,7 @@ class DirectSums:
     ) -> None:
         self._regressor, self._metric, self._monomials = regressor, metric, monomials
         self._y, self._left_out = y, left_out
-        self.order, values = regressor.sorted_along(metric.axis)
-        self._rows = self._lay_out(self.order, values)
+        self.order = regressor.sorted_along(metric.axis)[0]
         self._height = len(monomials.parent) + monomials.terms
 
     def among_rows(self) -> tuple[Floats, float]:
@@ -82,6 +82,10 @@ class DirectSums:
         self._visit(targets, False, np.ascontiguousarray(coefficients), matrix)
         matrix[np.isnan(coefficients[0])] = np.nan
         return matrix[:, : self._regressor.size]
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return self._lay_out(*self._regressor.sorted_along(self._metric.axis))
 
     def _lay_out(self, order: Integers, values: Floats) -> Rows:
         y, slots = padded(2, len(order))

@@ -1,0 +1,65 @@
+"""The summary's tables of the fit along each regressor."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..kinds import CONTINUOUS
+from ..report.tables import TextTable, number, number_table, numbers
+from . import slices
+from .notes import bias_notes
+from .prediction import PredictionResults
+
+if TYPE_CHECKING:
+    from .base import Model
+    from .results import NPResults
+
+_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+_LEVELS_SHOWN = 12
+_EXTRAPOLATED = "* The sample has next to no rows like this one, so the fit is extrapolated."
+
+
+def slice_table(
+    results: "NPResults", k: int, held: Floats | None, alpha: float
+) -> tuple[TextTable, list[str]]:
+    """Show the fit along one regressor, with any others at `held`. Also returns notes on it."""
+    model = results.model
+    x, columns, remark = (_quantiles if model._kinds[k] == CONTINUOUS else _levels)(model, k)
+    at = PredictionResults(results, slices.along(model, k, x, held))
+    points, plain, (lower, upper) = at._points.values, at._plain, at._mean_interval(alpha)
+    title, notes = "", bias_notes(results, plain.centre, lower, upper)
+    if held is not None:
+        title = f"Fit by {model.exog_names[k]}{remark}"
+        flags = results._uncertainty.extrapolated(points, at._local_nobs)
+        first = next(iter(columns))
+        columns[first] = np.char.add(np.where(flags, "* ", ""), columns[first]).tolist()
+        notes += [_EXTRAPOLATED] * bool(flags.any())
+
+    levels = numbers(np.concatenate([plain.centre, at._corrected.centre, lower, upper]))
+    mean, *interval = np.reshape(levels, (4, -1)).tolist()
+    columns |= {"mean": mean, "std err": [number(se, 3) for se in plain.se]}
+    columns |= dict(zip(["corrected", *limit_headers(alpha)], interval, strict=True))
+    columns["cond. sd"] = [number(sd, 3) for sd in np.sqrt(results._estimate.variance(points))]
+    return number_table(list(columns), list(zip(*columns.values(), strict=True)), title), notes
+
+
+def limit_headers(alpha: float) -> list[str]:
+    """Return the headers of an interval's two columns."""
+    return [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
+
+
+def _quantiles(model: "Model[Any]", k: int) -> tuple[Floats, dict[str, list[str]], str]:
+    regressor = model._regression.engine.regressor
+    regressor = regressor if model._sample.x.ndim == 1 else regressor.margins[k]
+    # Observed values, so that none falls in a gap between clusters.
+    x = regressor.rows[(_QUANTILES * regressor.size).astype(int)] * regressor.scale
+    return x, {"quantile": [f"{level:.0%}" for level in _QUANTILES], "regressor": numbers(x)}, ""
+
+
+def _levels(model: "Model[Any]", k: int) -> tuple[Floats, dict[str, list[str]], str]:
+    levels, counts = np.unique(model.exog[:, k], return_counts=True)
+    shown = np.sort(np.argsort(-counts, kind="stable")[:_LEVELS_SHOWN])
+    names = [slices.value_name(model, k, level) for level in levels[shown]]
+    remark = f" ({len(shown)} commonest of {len(levels)} levels)" * (len(shown) < len(levels))
+    return levels[shown], {"level": names, "rows": list(map(str, counts[shown]))}, remark
