@@ -8,7 +8,15 @@ import numpy as np
 import pandas as pd
 from harness import in_parallel, percent, run_sections, table
 from inputs import SINES
-from studies_evaluation import TRUTHS, clark_west, joint_coverage, joint_search, simultaneous, size
+from studies_evaluation import (
+    TRUTHS,
+    clark_west,
+    joint_coverage,
+    joint_overlap,
+    joint_search,
+    simultaneous,
+    size,
+)
 
 import nprecur as npr
 from nprecur.simulation import (
@@ -304,4 +312,5 @@ if __name__ == "__main__":
         clark_west,
         joint_search,
         joint_coverage,
+        joint_overlap,
     )

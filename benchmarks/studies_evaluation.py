@@ -104,7 +104,7 @@ def simultaneous():
 
     def row(truth, rho, correlation):
         designs = [
-            PredictiveDesign(TRUTHS[truth], rho=rho, correlation=correlation, horizon=h)
+            PredictiveDesign(truths[truth], rho=rho, correlation=correlation, horizon=h)
             for h in steps
         ]
         return (
@@ -114,9 +114,41 @@ def simultaneous():
             *(percent(in_parallel(partial(band_holds, d), 500).mean()) for d in designs),
         )
 
-    steps, cases = (1, 3, 12), product(TRUTHS, (0.98, 1.0), (0.0, -0.9))
+    truths = TRUTHS | {"strong": lambda x: 0.5 * x}
+    steps, cases = (1, 3, 12), [*product(TRUTHS, (0.98, 1.0), (0.0, -0.9)), ("strong", 0.9, 0.0)]
     table(
         ["truth", "rho", "corr.", *(f"horizon {h}" for h in steps)], (row(*case) for case in cases)
+    )
+
+
+def long_hits(slope, rho, category, seed):
+    design = PredictiveDesign(lambda x: slope * x, rho=rho, horizon=12)
+    (y, a), rng = design.sample(500, seed).to_numpy().T, np.random.default_rng(seed + 10**6)
+    b = rng.choice(["p", "q"], 500) if category else rng.standard_normal(500)
+    grid = np.quantile(a, np.linspace(0.1, 0.9, 9))
+    results = npr.NPPredictiveRegression(y, {"a": a, "b": b}, horizon=12).fit()
+    with warnings.catch_warnings(action="ignore", category=npr.ExtrapolationWarning):
+        prediction = results.get_prediction({"a": grid, "b": "p" if category else 0.0})
+    bands = (prediction.conf_int(uniform=uniform).to_numpy().T for uniform in (False, True))
+    inside = [
+        (lower <= design.true_mean(grid)) & (design.true_mean(grid) <= upper)
+        for lower, upper in bands
+    ]
+    return inside[0].mean(), inside[1].all()
+
+
+def joint_overlap():
+    """Pointwise / simultaneous coverage at horizon 12, with an irrelevant b; 200 samples."""
+
+    def row(slope, rho):
+        found = (
+            in_parallel(partial(long_hits, slope, rho, category), 200) for category in (False, True)
+        )
+        return slope, rho, *(" / ".join(map(percent, each.mean(axis=0))) for each in found)
+
+    table(
+        ("slope", "rho", "b continuous", "b a category"),
+        (row(*case) for case in ((0, 0.98), (0.05, 0.98), (0.3, 0.9))),
     )
 
 

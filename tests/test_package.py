@@ -147,3 +147,10 @@ def test_ci_pins_the_oldest_declared_dependencies():
     ]
     pinned = (ROOT / ".ci" / "oldest.txt").read_text("utf-8").split("\n\n")[0].splitlines()[1:]
     assert [pin.replace("==", ">=").removesuffix(".0") for pin in pinned] == declared
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = re.findall(
+        r"auto\w+:: (?:nprecur\.)?(\w+)", (ROOT / "docs" / "api.md").read_text("utf-8")
+    )
+    assert sorted(listed) == sorted(npr.__all__)

@@ -43,6 +43,10 @@ class PredictorTable(pd.DataFrame):
     one-period returns, so a predictor has the same values at every horizon.
     """
 
+    @property
+    def _constructor(self) -> type["PredictorTable"]:
+        return PredictorTable  # so that a sorted or trimmed table still escapes its names
+
     def summary(self) -> "Summary":
         """Return the table as it would be printed in a paper.
 
@@ -78,21 +82,31 @@ class PredictorTable(pd.DataFrame):
 
     def to_csv(self, *arguments: Any, **options: Any) -> Any:
         """Write every number as `pandas.DataFrame.to_csv` does, with no name left as a formula."""
-        plain = pd.DataFrame(self).rename(index=for_spreadsheet, level=0)
+
+        def as_text(value: Any) -> Any:
+            return for_spreadsheet(value) if isinstance(value, str) else value
+
+        plain = pd.DataFrame(self).map(as_text).rename(index=as_text, columns=as_text)
         return plain.to_csv(*arguments, **options)
 
     def _cells(self) -> pd.DataFrame:
         from ..report.tables import fixed, number
 
-        names, horizons = (self.index.get_level_values(level) for level in (0, 1))
-        repeated = names.duplicated()
-        cells = {
-            "predictor": np.where(repeated, "", list(map(one_line, names))),
-            "horizon": horizons.astype(str),
-        }
-        for column, (heading, decimals) in _COLUMNS.items():
-            texts = [number(v, 3) if decimals is None else fixed(v, decimals) for v in self[column]]
-            cells[heading] = np.where(repeated & (column in _ONCE), "", texts)
+        table = pd.DataFrame(self).drop(columns="ivx_coef", errors="ignore")
+        table = table if table.index.names == [None] else table.reset_index()
+        names = table["predictor"] if "predictor" in table else pd.Series(table.index)
+        repeated, cells = (names == names.shift()).to_numpy(), {}
+        for column, values in table.items():
+            heading, decimals = _COLUMNS.get(column, (one_line(str(column)), None))
+            texts = [
+                one_line(str(value))
+                if not isinstance(value, float)
+                else number(value, 3)
+                if decimals is None
+                else fixed(value, decimals)
+                for value in values
+            ]
+            cells[heading] = np.where(repeated & (column in ("predictor", *_ONCE)), "", texts)
         return pd.DataFrame(cells)
 
 
@@ -150,8 +164,6 @@ def compare_predictors(
         raise ValueError(
             f"predictors must have one or more columns, with distinct names; got {names}."
         )
-    if not isinstance(predictors, pd.DataFrame | pd.Series):
-        columns = [getattr(column, "array", column) for column in columns]  # They have no index.
 
     rows, tests = {}, {}
     cases = [(name, column, h) for name, column in zip(names, columns, strict=True) for h in steps]

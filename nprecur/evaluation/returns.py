@@ -13,7 +13,7 @@ from ..sample.columns import read_column, require_finite, require_same_index, ro
 from ..sample.dates import as_dates
 from ..sample.spacing import periods_in_a_year
 
-_IMPLAUSIBLE_VOLATILITY, _IMPLAUSIBLE_RATE = 2.5, 0.5  # a year; in percent, both are far higher
+_IMPLAUSIBLE_VOLATILITY, _IMPLAUSIBLE_RATE = 1.5, 0.5  # a year; in percent, both are far higher
 _USUAL_PERIODS = 12
 
 
@@ -32,8 +32,9 @@ def yearly_periods(model: Model[Any], given: Any) -> float | None:
 
 def require_decimals(model: Model[Any], periods: float | None) -> None:
     """Refuse returns that are plainly in percent."""
-    returns = model._data.endog[~np.isnan(model._data.endog)]
-    volatility = np.median(np.abs(returns)) / 0.6745 * (periods or _USUAL_PERIODS) ** 0.5
+    sizes = np.abs(model._data.endog)
+    sizes = sizes[sizes > 0]  # Stale prices give zeros, which say nothing about units.
+    volatility = np.median(sizes) / 0.6745 * (periods or _USUAL_PERIODS) ** 0.5 if len(sizes) else 0
     if volatility > _IMPLAUSIBLE_VOLATILITY:
         raise ValueError(
             f"{model.endog_names!r} seems to be in percent, or not to be a return: as a decimal it "

@@ -309,7 +309,7 @@ def _model_of(source: Any) -> Model[Any]:
 
 
 def _read_gammas(gamma: Any) -> list[float]:
-    gammas = list(gamma) if np.ndim(gamma) == 1 else [gamma]
+    gammas = list(gamma) if pd.api.types.is_list_like(gamma) else [gamma]
     if not gammas or not all(
         isinstance(g, Real) and not isinstance(g, bool) and 0 < float(g) < math.inf for g in gammas
     ):
@@ -325,7 +325,11 @@ def _read_bounds(bounds: Any) -> tuple[float, float] | None:
             edge if given is None else given
             for given, edge in zip(bounds, (-math.inf, math.inf), strict=True)
         )
-        if isinstance(low, Real) and isinstance(high, Real) and float(low) <= float(high):
+        if (
+            isinstance(low, Real)
+            and isinstance(high, Real)
+            and -math.inf < float(high) >= float(low) < math.inf
+        ):
             return float(low), float(high)
     raise ValueError(
         f"bounds must be (low, high) with low <= high, such as (0, 1.5); got {bounds!r}."

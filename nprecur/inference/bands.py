@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..blas import one_blas_thread
 from ..progress import Progress
-from .covariance import MAX_PAIRS, Autocorrelated, Banded, Independent, Weighting, critical_value
+from .covariance import MAX_PAIRS, Autocorrelated, Independent, Weighting, critical_value
 from .uncertainty import Uncertainty
 
 DRAWS, MAX_HORIZON = 1000, 12
@@ -34,7 +34,10 @@ def uniform_margin(
         return least * se
     weighting = uncertainty.mean_weighting(corrected)
     draws = _fits_of_draws(_errors(uncertainty), weighting, points[informative], rng)
-    largest = np.concatenate([np.abs(fits / se[informative, None]).max(axis=0) for fits in draws])
+    scale = se[informative]
+    if uncertainty.cov_type == "overlap":  # The draws have only Hodrick's share of this error.
+        scale = np.sqrt(uncertainty.hodrick.of_fit(weighting, points[informative])).clip(1e-300)
+    largest = np.concatenate([np.abs(fits / scale[:, None]).max(axis=0) for fits in draws])
     quantile, estimate = float(np.quantile(largest, 1 - alpha)), uncertainty.estimate
 
     # Errors under dependence are noisy themselves, which Student's t allows for.
@@ -43,9 +46,7 @@ def uniform_margin(
         spans = timeline.size / (2 * (horizon if horizon > 1 else block))
         quantile = critical_value(2 * float(ndtr(-quantile)), spans)
     if horizon > 1:
-        # Where returns are predictable in a nonlinear way, only the sums' own residuals show it.
-        sums = Banded(estimate.left_out_residuals, timeline, 1 - np.arange(1, horizon) / horizon)
-        se = np.maximum(se, np.sqrt(sums.of_fit(weighting, points) * estimate.noise(points)))
+        se = np.maximum(se, uncertainty.error_of_sums(weighting, points))
     return max(quantile, least) * se
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..kinds import Kinds, dummy_levels, linear_design
+from ..kinds import CONTINUOUS, Kinds, dummy_levels, linear_design
 
 _COLLINEAR = 1e-10  # singular values below this share of the largest count as zero
 
@@ -19,6 +19,7 @@ class LeastSquares:
 
     def __init__(self, y: Floats, x: Floats, kinds: Kinds) -> None:
         self._columns = dummy_levels(x, kinds)
+        self._levels = {k: np.unique(x[:, k]) for k, kind in enumerate(kinds) if kind != CONTINUOUS}
         design = linear_design(x, self._columns)
         self._centre, self._level = design.mean(axis=0), float(y.mean())
         design -= self._centre
@@ -32,5 +33,9 @@ class LeastSquares:
         self.residuals = y - self._level - self.basis @ effects
 
     def __call__(self, x: Floats) -> Floats:
-        """Evaluate the fit."""
-        return self._level + (linear_design(x, self._columns) - self._centre) @ self._slopes
+        """Evaluate the fit. A level that it has not seen gets the others' average."""
+        centred = linear_design(x, self._columns) - self._centre
+        for k, levels in self._levels.items():
+            own = np.array([regressor == k for regressor, _ in self._columns], bool)
+            centred[np.ix_(~np.isin(x[:, k], levels), own)] = 0
+        return self._level + centred @ self._slopes

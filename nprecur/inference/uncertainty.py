@@ -72,8 +72,28 @@ class Uncertainty:
         if self.cov_type == "hodrick":
             return Hodrick(self._one_period)
         if self._engine.kinds != SINGLE:  # The adjustment is derived for one predictor.
-            return Hodrick(self._one_period, self._one_period.independent_returns)
+            return self.hodrick
         return Overlap(self._one_period, estimate_shocks(self._one_period))
+
+    @cached_property
+    def hodrick(self) -> Hodrick:
+        """Hodrick's part of the covariance under overlap."""
+        assert self._one_period is not None
+        return Hodrick(self._one_period, self._one_period.independent_returns)
+
+    def error_of_sums(self, weighting: Weighting, points: Floats) -> Floats:
+        """Return the error that the overlapping sums' own residuals imply.
+
+        It holds what Hodrick's misses where returns are predictable, but alone it is too small.
+        """
+        sums = Banded(self.estimate.residuals, self._regression.timeline, self._shared_returns)
+        return np.sqrt(_times(self.estimate.noise(points), sums.of_fit(weighting, points)))
+
+    @property
+    def _shared_returns(self) -> Floats:
+        """The share of its returns that a sum has in common with the next, the one after, ..."""
+        assert self._one_period is not None
+        return 1 - np.arange(1, self._one_period.horizon) / self._one_period.horizon
 
     def quantile(self, alpha: float) -> float:
         """Return the critical value of pointwise intervals."""
@@ -180,7 +200,11 @@ class Uncertainty:
 
     def _error(self, weighting: Weighting, points: Floats, corrected: bool) -> Floats:
         if not self.covariance.local:
-            return np.sqrt(self._spread(self.covariance, weighting, points))
+            error = np.sqrt(self._spread(self.covariance, weighting, points))
+            unadjusted = self.cov_type == "overlap" and self._engine.kinds != SINGLE
+            if corrected and unadjusted:
+                return np.maximum(error, self.error_of_sums(weighting, points))
+            return error
         if corrected and np.any(np.divide(self.estimate.bw, 2) > self.estimate.bw_var):
             # The variance changes within the mean's window, so each row needs its own.
             weighting = weighting._replace(variances=self._noise(None))
@@ -229,10 +253,9 @@ class Uncertainty:
 
     def _relative_error_under_overlap(self, points: Floats) -> Floats:
         """Treat the errors as Gaussian moving sums, whose squares have known correlations."""
-        assert self._one_period is not None
-        horizon = self._one_period.horizon
-        shared = 1 - np.arange(1, horizon) / horizon
-        squares = Banded(self.estimate.residuals, self._regression.timeline, shared**2)
+        squares = Banded(
+            self.estimate.residuals, self._regression.timeline, self._shared_returns**2
+        )
         return np.sqrt(2 * self._spread(squares, self._quadratic_in_variance, points))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..arrays import Seed
 from ..inference.specification import BLOCKS_PER_SIGN, kernel_test
-from ..kinds import CONTINUOUS
+from ..kinds import CONTINUOUS, ORDERED, UNORDERED
 from ..smoothing.forms import SCALES
 from .ivx import IVXResults, ivx_of
 from .options import lists_options, read_rng, whole_number
@@ -109,6 +109,11 @@ class Hypotheses(PartOfResults):
         KernelTest
             It has ``statistic``, ``pvalue`` and ``summary()``.
         """
+        if self._fitted.model._kinds in ((UNORDERED,), (ORDERED,)):
+            raise ValueError(
+                "Dummies fit any function of one category, so its linearity cannot be false. Use "
+                "test_predictability()."
+            )
         return self._test("linear", reps, rng)
 
     def ivx(self) -> IVXResults:

@@ -27,7 +27,7 @@ def interval_note(results: "NPResults") -> str:
     if results.model._kinds != SINGLE:
         overlap = (
             "are Hodrick's alone, since the allowance for a predictor's shocks needs a single, "
-            "continuous one"
+            "continuous one. Intervals use the error from the sums' residuals if that is larger"
         )
     kinds = {
         "kt": "are Karlsen-Tjostheim's, which hold with or without stationarity"
@@ -35,7 +35,7 @@ def interval_note(results: "NPResults") -> str:
         "kt_asymptotic": "are Karlsen-Tjostheim's asymptotic ones, for uncorrelated errors",
         "HAC": f"are Newey-West's, with {uncertainty.maxlags} lags",
         "hodrick": "are Hodrick's, which allow for overlapping returns",
-        "overlap": f"{overlap}; intervals use Student's t with "
+        "overlap": f"{overlap}; the quantile is Student's t with "
         f"{uncertainty.covariance.degrees_of_freedom:.0f} degrees of freedom",
     }
     return (

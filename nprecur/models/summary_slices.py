@@ -54,7 +54,7 @@ def _quantiles(model: "Model[Any]", k: int) -> tuple[Floats, dict[str, list[str]
     regressor = regressor if model._sample.x.ndim == 1 else regressor.margins[k]
     # Observed values, so that none falls in a gap between clusters.
     x = regressor.rows[(_QUANTILES * regressor.size).astype(int)] * regressor.scale
-    return x, {"quantile": [f"{level:.0%}" for level in _QUANTILES], "regressor": numbers(x)}, ""
+    return x, {"pct": [f"{level:.0%}" for level in _QUANTILES], "regressor": numbers(x)}, ""
 
 
 def _levels(model: "Model[Any]", k: int) -> tuple[Floats, dict[str, list[str]], str]:

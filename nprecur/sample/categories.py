@@ -13,6 +13,11 @@ from .dates import looks_like_date
 Values: TypeAlias = Floats | pd.Categorical
 # Digits with any separators, signs, or units of money or percent.
 _FIGURES = re.compile(r"[\W_]*\d[\d\s.,'/:]*([eE][-+]?\d+|-\d+-\d+)?[\s%)$€£]*")
+_MONTH = re.compile(
+    r"\d{4}m\d\d?|(\d\d?[- ])?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)"
+    r"([a-z]{0,6} \d{4}|-\d{2,4})",
+    re.IGNORECASE,
+)
 
 
 def read_values(column: Any, name: str, like: Values | None = None) -> Values:
@@ -27,24 +32,25 @@ def read_values(column: Any, name: str, like: Values | None = None) -> Values:
     if column.dtype.kind in "fiub" and not isinstance(column.dtype, pd.CategoricalDtype):
         return to_floats(column, name)
     series = pd.Series(column)
-    present, declared = (
-        series.dropna().astype(object),
-        isinstance(series.dtype, pd.CategoricalDtype),
-    )
-    distinct = present.unique()
-    few = len(distinct) <= max(20, len(present) // 2)  # or most levels would have a single row
-    if declared and few:
-        return as_labels(series)
+    present = series.dropna().astype(object)
+    try:
+        distinct = present.unique()
+    except TypeError:  # lists, which can be neither
+        raise not_numbers(present, name) from None
     texts = [str(value) for value in distinct if isinstance(value, str)]
+    figures = any(
+        _FIGURES.fullmatch(text) or _MONTH.fullmatch(text) or looks_like_date(text)
+        for text in texts
+    )
+    many = len(distinct) > max(20, len(present) // 2)  # so that most levels would have one row
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        fractions = any(isinstance(value, float) and value % 1 for value in distinct)
+        if not (many and (figures or fractions)):  # or they are measurements, whatever their dtype
+            return as_labels(series)
     if not texts:
         return to_floats(column, name)
-    hint = f" If it holds labels, write C({name}) in a formula."
-    if (
-        len(texts) < len(distinct)
-        or any(_FIGURES.fullmatch(text) or looks_like_date(text) for text in texts)
-        or not few
-    ):
-        raise not_numbers(present, name, hint)
+    if figures or many or len(texts) < len(distinct):
+        raise not_numbers(present, name, f" If it holds labels, write C({name}) in a formula.")
     return as_labels(series.mask(series.isin([text for text in texts if not text.strip()])))
 
 

@@ -63,7 +63,10 @@ def split_columns(data: Any, argument: str) -> tuple[list[Any], list[str | None]
     name = _name(getattr(data, "name", None))
     if isinstance(getattr(data, "dtype", None), pd.CategoricalDtype):
         return [pd.Series(data)], [name], None
-    array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    try:
+        array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    except ValueError:
+        raise ValueError(f"The rows of {argument} must all have the same length.") from None
     if array.dtype.kind == "U" and not isinstance(data, np.ndarray):
         array = np.asarray(data, object)  # or numbers beside labels would become text
     if array.ndim == 1:

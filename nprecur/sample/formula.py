@@ -67,7 +67,7 @@ def _regressors(node: Any, products: list[Any], within_product: bool = False) ->
     found = [code for part in parts for code in part]
     if (
         node.type in ("+", ":")
-        or (node.type == "-" and not parts[-1])
+        or (node.type == "-" and node.args[-1].type in ("ONE", "ZERO"))
         or (node.type == "*" and all(parts) and len(set(found)) == len(found))
         or (node.type == "**" and len(set(found)) > 1)
     ):

@@ -66,7 +66,7 @@ def _match(
 
     if np.isscalar(data) or data is pd.NA:
         data = [data]
-    if len(needed) > 1 and not is_table(data) and np.ndim(data) == 1:
+    if len(needed) > 1 and not is_table(data) and np.asarray(data, object).ndim == 1:
         data = [list(data)]  # one point
     columns, _, labels = split_columns(data, "exog")
     if len(columns) != len(needed):

@@ -56,6 +56,10 @@ class Term:
             return columns[self.bare_column]
         size = len(next(iter(columns.values())))
         series = {name: pd.Series(values, labels, copy=True) for name, values in columns.items()}
+        for name, column in series.items():
+            # Methods such as map would hand a Categorical's type on to numbers.
+            if isinstance(column.dtype, pd.CategoricalDtype) and not column.dtype.ordered:
+                series[name] = column if parse(self.code).labelled else column.astype(object)
         names = {_identifier(name): column for name, column in series.items()}
         invalid: list[Any] = []
         try:
@@ -153,9 +157,8 @@ def bind_term(code: str, frame: pd.DataFrame, scope: Mapping[str, Any], numeric:
         if syntax.bare:
             return (to_floats if numeric else read_values)(column, name)
         # Within an expression, whatever can be a number is one, and other text stays text.
-        if not isinstance(column.dtype, pd.CategoricalDtype) or not column.dtype.ordered:
-            with suppress(ValueError):
-                return to_floats(column, name)
+        with suppress(ValueError):
+            return to_floats(column, name)
         return read_values(column, name)
 
     term = Term(code, {})

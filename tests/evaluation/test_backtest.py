@@ -197,6 +197,15 @@ def test_a_regressor_that_is_constant_for_a_while():
         assert table["extrapolated"][:3].tolist() == [False, False, True]
 
 
+def test_the_spelling_of_levels_does_not_matter_at_a_new_one():
+    frame = monthly().assign(g=["b", "c"] * 59 + ["new"] * 2)
+    tables = [
+        npr.backtest(predictive(f, "y ~ x + g"), start=118).forecasts
+        for f in (frame, frame.replace({"g": {"b": "z"}}))
+    ]
+    assert_close(*(table[["kernel", "ols"]] for table in tables))
+
+
 def test_one_warning_and_a_progress_bar(capsys):
     with pytest.warns(npr.BandwidthWarning, match="9 searches") as caught:
         npr.backtest(predictive(monthly()), start=110, fit_kwds={"bw_set": (5, 6)}, progress=True)

@@ -127,6 +127,7 @@ def test_the_frequency_comes_from_the_dates(freq, periods):
     ("data", "options", "message"),
     [
         (DATA.assign(ret=100 * DATA["ret"]), {}, "'ret' seems to be in percent.*Divide"),
+        (DATA.assign(ret=20 * DATA["ret"] * (np.arange(240) % 3 == 0)), {}, "in percent"),
         (DATA.reset_index(drop=True), {}, "frequency is unknown.*periods_per_year"),
         (DATA, {"convention": "paper"}, "needs riskfree"),
         (
@@ -184,6 +185,13 @@ def test_comparing_predictors():
     assert_close(table.loc[("dp", 6)], expected)
     for latex in (table.to_latex(caption="Predictors"), table.summary().as_latex()):
         assert latex.count(r"=a\_b \& \textless{}c\textgreater{}") == 1
+    edited = table.sort_values("bw")[["bw", "ivx_wald"]].assign(note="50%")
+    for each in (edited, edited.reset_index(), edited.xs(6, level="horizon")):
+        assert r"=a\_b" in each.to_latex()
+        assert r"50\%" in each.summary().as_latex()
+        assert "'=a_b" in each.to_csv()
+    with pytest.raises(ValueError, match="unequal indexes"):
+        npr.compare_predictors(DATA["ret"], {"dp": DATA["dp"][::-1]})
     assert "\n'=a_b" in table.to_csv()
     assert "&lt;c&gt;" in table.to_html()
     with pytest.raises(ValueError, match=r"For 'flat' at horizon 1.*constant"):

@@ -208,9 +208,16 @@ def test_a_uniform_band_is_refused_where_it_would_cover_too_little(horizon, cov_
         results.conf_int(uniform=True)
 
 
-@pytest.mark.parametrize(("horizon", "cov_type"), [(1, "HAC"), (12, "overlap")])
-def test_uniform_bands_are_calibrated(horizon, cov_type):
-    design, covered = PredictiveDesign(lambda x: 0.075 * abs(x), rho=0.98, horizon=horizon), 0
+@pytest.mark.parametrize(
+    ("horizon", "cov_type", "mean", "rho"),
+    [
+        (1, "HAC", lambda x: 0.075 * abs(x), 0.98),
+        (12, "overlap", lambda x: 0.075 * abs(x), 0.98),
+        (12, "overlap", lambda x: 0.5 * x, 0.9),
+    ],
+)
+def test_uniform_bands_are_calibrated(horizon, cov_type, mean, rho):
+    design, covered = PredictiveDesign(mean, rho=rho, horizon=horizon), 0
     for seed in range(40):
         model = npr.NPPredictiveRegression(*design.sample(400, seed).to_numpy().T, horizon=horizon)
         grid = np.quantile(model.exog, np.linspace(0.1, 0.9, 20), method="nearest")

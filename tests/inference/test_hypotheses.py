@@ -29,7 +29,7 @@ def test_statistics(kind, leave_out):
         assert (test.statistic, test.nobs) == (pytest.approx(expected.max()), 297)
 
 
-@pytest.mark.parametrize("kinds", ["cc", "cu", "oc", "u"])
+@pytest.mark.parametrize("kinds", ["cc", "cu", "oc", "uo"])
 def test_statistics_with_several_regressors(kinds):
     y, frame, x = mixed(kinds, 300)
     results = npr.NPRegression(y, frame, leave_out=2).fit(1.0)
@@ -109,6 +109,13 @@ def test_size_and_power():
 
     assert (rejections(np.zeros_like, 1.0) < 0.11).all()  # 5% plus three errors
     assert (rejections(lambda x: 0.075 * abs(x), 0.98) > [0.76, 0.53]).all()  # targets less three
+
+
+def test_one_category_has_no_test_of_linearity():
+    results = npr.NPRegression(*mixed("u")[:2]).fit()
+    assert results.test_predictability(99).pvalue == 0.01
+    with pytest.raises(ValueError, match="cannot be false"):
+        results.test_linearity()
 
 
 def test_a_huge_bootstrap_is_refused():

@@ -72,7 +72,7 @@ def test_the_summary_holds_the_fits_numbers(model, interface):
     columns = ["mean", "mean_se", "mean_bc", "mean_ci_lower", "mean_ci_upper"]
     at_median = results.get_prediction(x).summary_frame(0.1)[columns].iloc[0]
     median_row = next(row for row in rows if row[:1] == ["50%"])
-    assert list(map(float, median_row[1:6])) == pytest.approx([x, *at_median], abs=1e-3)
+    assert list(map(float, median_row[1:7])) == pytest.approx([x, *at_median], abs=1e-3)
 
 
 def test_the_shock_correlation():
@@ -126,7 +126,11 @@ def test_the_latex_compiles(model, tmp_path):
 
 
 def test_each_latex_table_is_one_tabular_with_its_title():
-    frame = monthly().assign(g=["a_1", "b"] * 60).rename(columns={"x": "\N{GREEK CAPITAL LETTER DELTA}x"})
+    frame = (
+        monthly()
+        .assign(g=["a_1", "b"] * 60)
+        .rename(columns={"x": "\N{GREEK CAPITAL LETTER DELTA}x"})
+    )
     summary = npr.NPPredictiveRegression(frame["y"], frame.iloc[:, 1:]).fit().summary(title="Mine")
     latex = summary.as_latex()
     assert latex.count(r"\begin{tabular}") == len(summary.tables)

@@ -86,6 +86,8 @@ def test_ordered_levels_keep_their_order_and_distance():
         ["(2.0)", "."],
         ["2020-01-31", "2020-02-29"],
         ["1/2/2020", "x"],
+        ["Jan 2000", "Feb 2000"],
+        ["2000m1", "2000m2"],
         [1.5, "low"],
     ],
 )
@@ -99,7 +101,16 @@ def test_numbers_stored_as_text_are_refused(values):
 def test_identifiers_are_not_levels_and_labels_with_digits_are():
     with pytest.raises(ValueError, match="'g' must hold numbers"):
         fit("y ~ g", data().assign(g=[f"{k / 7:.2f} kg" for k in range(120)]))
-    assert fit("y ~ g", data().assign(g=["3M", "10Y", "Q1", "18-25"] * 30)).nobs == 120
+    assert fit("y ~ g", data().assign(g=["3M", "10Y", "Q1", "18-25", "Decile 1"] * 24)).nobs == 120
+
+
+def test_the_kind_does_not_depend_on_chance():
+    frame = data().assign(firm=pd.Categorical(np.arange(120) % 70))
+    mapped = fit("y ~ g.map({'low': 1.5, 'mid': 2.5, 'high': 30.0})", frame)
+    assert set(mapped.model.exog[:, 0]) == {1.5, 2.5, 30}
+    assert len(fit("y ~ firm", frame).get_curve().predicted_mean) == 70
+    frame["o"] = pd.Categorical(frame["k"], ordered=True)
+    assert_close(fit("y ~ I(o * 2)", frame).model.exog[:, 0], 2 * frame["k"])
 
 
 def test_an_unseen_level_is_named():

@@ -61,6 +61,7 @@ def test_terms(model, term, compute):
         ("y - x ~ x", r"left side.*I\(y - x\)"),
         ("y + x ~ x", "one response"),
         ("y ~ x:y", r"every interaction.*'x \+ y'.*I\(x\*y\)"),
+        ("y ~ x*y - x:y", "must add up regressors"),
         ("y ~ x + x:y", "every interaction"),
         ("y ~ x + x**2", r"I\(x\*\*2\)"),
         ("y ~ b/m", r"Q\('b/m'\)"),

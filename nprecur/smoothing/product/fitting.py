@@ -166,7 +166,7 @@ def require_few_pairs(points: int, rows: int) -> None:
     if points * rows > MAX_ROWS**2:
         raise ValueError(
             f"This weighs each of {rows:,} rows at {points:,} points, which passes the limit of "
-            f"{MAX_ROWS**2:,} point-row pairs. Ask for fewer points."
+            f"{MAX_ROWS**2:,} point-row pairs. Ask for fewer points; for slopes, try at='mean'."
         )
 
 
