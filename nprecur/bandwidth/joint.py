@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Floats
 from ..blas import one_blas_thread
 from ..progress import Progress
-from .criterion import CrossValidation, ProductCriterion
+from .criterion import ProductCriterion
 from .feasible import Bounds
 from .search import Search, minimise
 
@@ -144,7 +144,7 @@ def _own_solutions(surface: _Surface, bounds: Sequence[Bounds]) -> list[float]:
     """Return where each regressor is best on its own."""
     flat, places = tuple(axis.first for axis in surface.axes), []
     for k, axis in enumerate(surface.axes):
-        alone: CrossValidation | None = surface.criterion.margin(k)
+        alone = surface.criterion.margin(k)
         if alone is None:
             places.append(min(_scan(surface, flat, k, 0.0), key=surface)[k])
         else:
@@ -162,31 +162,40 @@ def _scan(surface: _Surface, through: Place, k: int, at_least: float) -> list[Pl
     grid = np.unique([*grid[abs(grid - through[k]) > 0.1], through[k]])
     places = [_moved(through, k, at) for at in grid]
     rise = min(_HOPELESS, _WASTED / surface.criterion.size)
-    return _dips(surface, places, int(grid.searchsorted(max(at_least, through[k]))), rise)
+    last_needed = int(grid.searchsorted(max(at_least, through[k])))
+    return _dips(surface, places, last_needed, rise, isinstance(surface.axes[k], _Category))
 
 
 def _scan_diagonal(surface: _Surface) -> list[Place]:
     """Return the dips where all bandwidths shrink together, as a pure interaction needs."""
     steps = np.array([axis.step for axis in surface.axes]) / _fineness(surface)
     count = max(axis.last / step for axis, step in zip(surface.axes, steps, strict=True))
-    return _dips(
-        surface, [surface.clip(steps * (k + 0.5)) for k in range(int(count) + 1)], 0, _HOPELESS
-    )
+    places = [surface.clip(steps * (k + 0.5)) for k in range(int(count) + 1)]
+    return _dips(surface, places, 0, _HOPELESS, False)
 
 
 def _fineness(surface: _Surface) -> int:
     return 1 if surface.smooth and surface.criterion.size >= _SMALL else 2
 
 
-def _dips(surface: _Surface, places: list[Place], at_least: int, rise: float) -> list[Place]:
-    """Walk along some places, past the one numbered `at_least`, and return the local minima."""
+def _dips(
+    surface: _Surface, places: list[Place], at_least: int, rise: float, settles: bool
+) -> list[Place]:
+    """Walk along some places, past the one numbered `at_least`, and return the local minima.
+
+    A category `settles` as its weight nears zero, so the walk can then skip to the end.
+    """
     places, values = list(places), []
     for k, place in enumerate(places):
         values.append(surface(place))
         if k > at_least and values[-1] > max(values[-2], (1 + rise) * min(values)):
             break
-        if k > max(at_least, 4) and 0 <= values[-3] - values[-1] < 10 * _TIE * values[-1]:
-            del places[k + 1 : -1]  # It has settled, as when a category's weight is near zero.
+        if (
+            settles
+            and k > max(at_least, 4)
+            and 0 <= values[-3] - values[-1] < 10 * _TIE * values[-1]
+        ):
+            del places[k + 1 : -1]
     around = [math.inf, *values, math.inf]
     return [places[k] for k, value in enumerate(values) if around[k] > value <= around[k + 2]]
 

@@ -87,7 +87,7 @@ def _forecast(
     row = {"actual": actual} | {name: values[0] for name, values in found.items()}
     row |= spread_out("bw", bw, model.exog_names) | spread_out("bw_var", bw_var, model.exog_names)
     row["extrapolated"] = bool(extrapolated)
-    if model._data.exog is model._data.endog:
+    if model._is_autoregression:
         row["no_change"] = point.ravel()[np.argmin(model._lags)]
     return row, held
 

@@ -300,7 +300,7 @@ def _model_of(source: Any) -> Model[Any]:
     if not isinstance(source, NPResults | BacktestResults):
         raise TypeError(f"economic_value takes fitted results or a backtest; got {type(source)}.")
     model = source.model
-    if model._data.exog is model._data.endog or not (model._horizon or model._lags == (1,)):
+    if model._is_autoregression or not (model._horizon or model._lags == (1,)):
         raise ValueError(
             "economic_value needs forecasts of returns from an NPPredictiveRegression, or from an "
             f"NPRegression with lag=1; got {' '.join(model._timing())}."

@@ -39,6 +39,7 @@ class NPAutoReg(Model[NPAutoRegResults]):
 
     _results = NPAutoRegResults
     _shift_option = "lags"
+    _is_autoregression = True
 
     @lists_options
     def __init__(

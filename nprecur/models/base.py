@@ -68,6 +68,7 @@ class Model(Stored, Generic[_Results]):
 
     _results: Callable[..., _Results]
     _shift_option: ClassVar[str]
+    _is_autoregression: ClassVar[bool] = False
 
     def _build(
         self, data: Observations, chosen: Options, lags: tuple[int, ...] = (0,), horizon: int = 0

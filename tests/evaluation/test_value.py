@@ -76,13 +76,12 @@ def test_the_papers_weights():
 @pytest.mark.parametrize("horizon", [1, 4])
 @pytest.mark.parametrize("convention", ["riskfree_units", "paper"])
 def test_simple_returns_give_what_their_logs_give(horizon, convention):
-    options = {"convention": convention, "riskfree": DATA["rf"], "bounds": (0, 2)}
+    options = {"convention": convention, "riskfree": DATA["rf"]}
     logs, simple = fit(horizon=horizon), fit(DATA.assign(ret=np.expm1(DATA["ret"])), horizon)
     for wrap in (lambda results: results, lambda results: npr.backtest(results.model, start=228)):
-        expected = npr.economic_value(wrap(logs), **options).fee
-        assert_close(
-            npr.economic_value(wrap(simple), returns="simple", **options).fee, expected, 1e-6
-        )
+        expected = npr.economic_value(wrap(logs), **options).utility
+        found = npr.economic_value(wrap(simple), returns="simple", **options).utility
+        assert_close(found, expected, 1e-6)
 
 
 def test_a_backtests_investors_are_refitted_at_every_origin():
@@ -160,6 +159,12 @@ def test_no_root():
     for ask in (lambda: value.fee, lambda: value.fee_per_horizon, value.summary):
         with pytest.raises(ValueError, match=r"no root at gamma=1.*bounds="):
             ask()
+
+
+def test_returns_can_be_their_own_predictor():
+    returns = DATA["ret"]
+    same, copied = (npr.NPPredictiveRegression(returns, x).fit() for x in (returns, returns.copy()))
+    assert npr.economic_value(same).fee.equals(npr.economic_value(copied).fee)
 
 
 def test_other_models_are_refused():

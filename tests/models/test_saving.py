@@ -29,14 +29,30 @@ def through_a_file(results, folder):
 
 @pytest.mark.filterwarnings("ignore::nprecur.ExtrapolationWarning")
 @pytest.mark.parametrize("suffix", ["npr", "pickle"])
-def test_version_1_files_open_whole(model, suffix):
-    path = TESTS / "saved" / f"v1-{model}.{suffix}"
+@pytest.mark.parametrize("name", sorted(path.stem for path in (TESTS / "saved").glob("*.json")))
+def test_files_of_every_version_open_whole(name, suffix):
+    path = TESTS / "saved" / f"{name}.{suffix}"
     results = npr.load(path) if suffix == "npr" else pickle.loads(path.read_bytes())
     expected, found = json.loads(path.with_suffix(".json").read_text("utf-8")), outputs(results)
     assert found["text"] == expected["text"]
     for name, values in expected["numbers"].items():
         assert_close(found["numbers"][name], values)
     assert "Results" in str(results.summary())
+
+
+def test_a_loaded_model_backtests_or_says_why_not(tmp_path):
+    def local(values):
+        return values - values.mean()
+
+    def forecasts(results):
+        return npr.backtest(results.model, start=len(results.resid) - 3).forecasts
+
+    assert len(forecasts(npr.load(TESTS / "saved" / "v1-regression.npr"))) > 0
+    results = npr.NPRegression.from_formula("center(y) ~ x", monthly(), lag=1).fit()
+    pd.testing.assert_frame_equal(forecasts(through_a_file(results, tmp_path)), forecasts(results))
+    results = npr.NPRegression.from_formula("local(y) ~ x", monthly(), lag=1).fit()
+    with pytest.raises(ValueError, match="columns were not saved"):
+        forecasts(through_a_file(results, tmp_path))
 
 
 @pytest.mark.parametrize("route", ["file", "pickle", "deepcopy"])

@@ -68,6 +68,16 @@ def test_irrelevant_regressors_are_smoothed_out():
     assert "g is smoothed out" in text_of(results)
 
 
+def test_a_far_outlier_hides_no_interaction():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((300, 2))
+    y = np.sin(2 * x[:, 0]) * x[:, 1] + rng.standard_normal(300) / 3
+    clean = npr.NPRegression(y, x, leave_out=0).fit()
+    x[0, 0] = 1e6
+    model = npr.NPRegression(y, x, leave_out=0)
+    assert model.fit().cv <= model.cv(clean.bw) * (1 + 1e-4)
+
+
 def test_no_noise():
     _, _, x = mixed("cc")
     results = npr.NPRegression(x @ [3, -1], x, degree="cv").fit()

@@ -1,10 +1,11 @@
-"""Save one result of each model in the current format, beside the numbers that it gives."""
+"""Save a result of each kind in the current format, beside the numbers that it gives."""
 
 import json
 import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import nprecur as npr
 from nprecur.models.saving import FORMAT_VERSION
@@ -28,10 +29,28 @@ def examples():
             0.01
         ),
     )
+    data["regime"] = np.where(data["rf"] > data["rf"].median(), "dear", "cheap")
+    data["size"] = pd.qcut(data["ret"].abs(), 3, labels=["S", "M", "L"])
+    yield (
+        "mixed",
+        npr.NPPredictiveRegression.from_formula(
+            "center(ret) ~ np.log(dp) + regime + size", data, horizon=3
+        ).fit(),
+    )
+    yield "lags", npr.NPAutoReg(data["dp"], [1, 3], degree="cv").fit()
 
 
 def outputs(results):
-    prediction = results.get_prediction([0.04, 0.05]).summary_frame()
+    points = [0.04, 0.05]
+    if len(results.bw) > 1:
+        points = {
+            "dp": points,
+            "regime": "dear",
+            "size": ["S", "L"],
+            "dp.L1": points,
+            "dp.L3": points,
+        }
+    prediction = results.get_prediction(points).summary_frame()
     numbers = {
         "bandwidths": [*results.bw, *results.bw_var],
         "fit": [
