@@ -40,15 +40,17 @@ class TextTable(SimpleTable):
 
     def as_html(self, **options: Any) -> str:
         """Return the table as HTML."""
-        sides = {"l": "left", "r": "right"}
-        cells = [
-            f'<td style="text-align: {sides[a]}; padding: 0.1em 0.6em">%s</td>'
-            for a in self._aligns
-        ]
+        style = 'style="text-align: {}; padding: 0.1em 0.6em"'.format
+        layout = {
+            "data_fmts": [
+                f"<td {style('left' if a == 'l' else 'right')}>%s</td>" for a in self._aligns
+            ],
+            "header_fmt": f"<th {style('right')}>%s</th>",
+        }
         rows = [list(map(html.escape, row)) for row in self._cells]
         headers = self._headers and list(map(html.escape, self._headers))
         table = SimpleTable(rows, headers, title=html.escape(self.title))
-        return _without_mathjax(table.as_html(**{"data_fmts": cells} | options))
+        return _without_mathjax(table.as_html(**layout | options))
 
     def as_latex_tabular(self, center: bool = True, **options: Any) -> str:
         """Return the table as a LaTeX tabular, which needs the booktabs package."""
@@ -195,7 +197,7 @@ def numbers(values: Floats) -> list[str]:
 
 def _without_mathjax(markup: str) -> str:
     """Keep notebooks from typesetting whatever lies between two dollar signs."""
-    return f'<div class="tex2jax_ignore mathjax_ignore">\n{markup}\n</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="margin-bottom: 0.8em">\n{markup}\n</div>'
 
 
 def _csv(rows: Sequence[Sequence[str]]) -> str:
