@@ -100,7 +100,7 @@ def band_holds(design, seed):
 
 
 def simultaneous():
-    """Coverage of 95% bands over the central 80% of x; n = 600, 500 replications."""
+    """Coverage of 95% bands over the central 80% of x; n = 600, 500 or 200 replications."""
 
     def row(truth, rho, correlation):
         designs = [
@@ -111,11 +111,17 @@ def simultaneous():
             truth,
             rho,
             correlation,
-            *(percent(in_parallel(partial(band_holds, d), 500).mean()) for d in designs),
+            *(
+                percent(in_parallel(partial(band_holds, d), 500 if d.horizon <= 12 else 200).mean())
+                for d in designs
+            ),
         )
 
     truths = TRUTHS | {"strong": lambda x: 0.5 * x}
-    steps, cases = (1, 3, 12), [*product(TRUTHS, (0.98, 1.0), (0.0, -0.9)), ("strong", 0.9, 0.0)]
+    steps, cases = (
+        (1, 3, 12, 36, 60),
+        [*product(TRUTHS, (0.98, 1.0), (0.0, -0.9)), ("strong", 0.9, 0.0)],
+    )
     table(
         ["truth", "rho", "corr.", *(f"horizon {h}" for h in steps)], (row(*case) for case in cases)
     )

@@ -10,7 +10,7 @@ from ..progress import Progress
 from .covariance import MAX_PAIRS, Autocorrelated, Independent, Weighting, critical_value
 from .uncertainty import Uncertainty
 
-DRAWS, MAX_HORIZON = 1000, 12
+DRAWS, MAX_HORIZON = 1000, 60
 _HELD = 1 << 23  # numbers in one batch of draws or weights
 _FEW_POINTS = 400  # up to which explicit weights beat the one-regressor sums
 
@@ -53,8 +53,8 @@ def uniform_margin(
 def _require_calibrated(uncertainty: Uncertainty, horizon: int) -> None:
     if horizon > MAX_HORIZON:
         raise ValueError(
-            f"uniform=True is offered up to horizon {MAX_HORIZON}, beyond which simultaneous bands "
-            "cover too little. Use pointwise intervals, at alpha divided by their number."
+            f"uniform=True is offered up to horizon {MAX_HORIZON}, beyond which its coverage is "
+            "untested. Use pointwise intervals, at alpha divided by their number."
         )
     if horizon > 1 and uncertainty.cov_type != "overlap":
         raise ValueError(

@@ -80,7 +80,7 @@ class PredictionResults:
             interval ignores smoothing bias, and covers too little at a cross-validated bandwidth.
         uniform : bool
             Whether the mean's band should hold in all rows at once. It is offered up to a horizon
-            of 12.
+            of 60.
         rng : int or Generator
             Seeds the draws behind a uniform band.
 

@@ -200,9 +200,9 @@ def test_a_uniform_band_is_wider_by_the_quantile_of_the_largest_deviation(option
 
 @pytest.mark.parametrize(
     ("horizon", "cov_type", "message"),
-    [(13, None, "up to horizon 12.*Use pointwise intervals"), (6, "kt", "needs the default")],
+    [(61, None, "up to horizon 60.*Use pointwise intervals"), (6, "kt", "needs the default")],
 )
-def test_a_uniform_band_is_refused_where_it_would_cover_too_little(horizon, cov_type, message):
+def test_a_uniform_band_is_refused_where_it_may_not_cover(horizon, cov_type, message):
     results = npr.NPPredictiveRegression(*sine_sample(), horizon=horizon).fit(cov_type=cov_type)
     with pytest.raises(ValueError, match=message):
         results.conf_int(uniform=True)
@@ -213,7 +213,7 @@ def test_a_uniform_band_is_refused_where_it_would_cover_too_little(horizon, cov_
     [
         (1, "HAC", lambda x: 0.075 * abs(x), 0.98),
         (12, "overlap", lambda x: 0.075 * abs(x), 0.98),
-        (12, "overlap", lambda x: 0.5 * x, 0.9),
+        (36, "overlap", lambda x: 0.5 * x, 0.9),
     ],
 )
 def test_uniform_bands_are_calibrated(horizon, cov_type, mean, rho):
