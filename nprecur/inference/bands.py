@@ -7,11 +7,14 @@ import numpy as np
 from ..arrays import Floats
 from ..blas import one_blas_thread
 from ..progress import Progress
+from ..smoothing.linear import LinearFit
+from ..smoothing.product.linear import ProductFit
 from .covariance import MAX_PAIRS, Autocorrelated, Independent, Weighting, critical_value
 from .uncertainty import Uncertainty
 
 DRAWS, MAX_HORIZON = 1000, 60
 _HELD = 1 << 23  # numbers in one batch of draws or weights
+_MANY_ROWS = 5000  # from which drawing an error for each row is the main cost
 _FEW_POINTS = 400  # up to which explicit weights beat the one-regressor sums
 
 
@@ -78,7 +81,11 @@ def _fits_of_draws(
 ) -> Iterator[Floats]:
     """Yield the fit at each point, in a column for each draw."""
     rows, fit = len(weighting.engine.x), weighting.at(points)
-    explicit = points.ndim > 1 or (len(points) <= _FEW_POINTS and len(points) * rows <= 4 * _HELD)
+    few = len(points) <= _FEW_POINTS
+    if type(errors) is Independent and points.ndim == 1 and few and rows > _MANY_ROWS:
+        yield _draws_from_covariance(fit, errors.residuals**2, rng)
+        return
+    explicit = points.ndim > 1 or (few and len(points) * rows <= 4 * _HELD)
     if points.ndim > 1 and len(points) * rows > MAX_PAIRS // 10:
         raise ValueError(
             f"A simultaneous band at {len(points):,} points of {rows:,} rows passes the limit of "
@@ -94,3 +101,14 @@ def _fits_of_draws(
             else:
                 yield fit.apply(draws[0])[:, None]
             progress.advance(len(draws))
+
+
+def _draws_from_covariance(
+    fit: LinearFit | ProductFit, variances: Floats, rng: np.random.Generator
+) -> Floats:
+    """Draw the fits of independent errors directly, since they are jointly Gaussian."""
+    covariance = np.array([fit.apply(row * variances) for batch in fit.weights() for row in batch])
+    scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))[:, None]
+    sizes, directions = np.linalg.eigh(covariance / scale / scale.T)
+    roots = directions * np.sqrt(np.maximum(sizes, 0))
+    return scale * (roots @ rng.standard_normal((len(sizes), DRAWS)))

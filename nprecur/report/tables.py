@@ -197,7 +197,8 @@ def numbers(values: Floats) -> list[str]:
 
 def _without_mathjax(markup: str) -> str:
     """Keep notebooks from typesetting whatever lies between two dollar signs."""
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="margin-bottom: 0.8em">\n{markup}\n</div>'
+    attributes = 'class="tex2jax_ignore mathjax_ignore" style="margin-bottom: 0.8em"'
+    return f"<div {attributes}>\n{markup}\n</div>"
 
 
 def _csv(rows: Sequence[Sequence[str]]) -> str:

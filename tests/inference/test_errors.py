@@ -178,8 +178,12 @@ def test_a_quadratic_job_past_its_limit_is_refused():
     assert np.isfinite(results.get_prediction([0.0, 1.0]).se_mean).all()
 
 
-@pytest.mark.parametrize("options", [{"leave_out": 0}, {"leave_out": 4}])
-def test_a_uniform_band_is_wider_by_the_quantile_of_the_largest_deviation(options):
+@pytest.mark.parametrize(("leave_out", "many_rows"), [(0, 1000), (0, 100), (4, 100)])
+def test_a_uniform_band_is_wider_by_the_quantile_of_the_largest_deviation(
+    leave_out, many_rows, monkeypatch
+):
+    monkeypatch.setattr(bands, "_MANY_ROWS", many_rows)
+    options = {"leave_out": leave_out}
     y, x = sine_sample("stationary", 300)
     points = np.linspace(-1.5, 1.5, 25)
     prediction = npr.NPRegression(y, x, **options).fit(0.3, bw_var=np.inf).get_prediction(points)
