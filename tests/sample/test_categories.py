@@ -109,6 +109,8 @@ def test_the_kind_does_not_depend_on_chance():
     mapped = fit("y ~ g.map({'low': 1.5, 'mid': 2.5, 'high': 30.0})", frame)
     assert set(mapped.model.exog[:, 0]) == {1.5, 2.5, 30}
     assert len(fit("y ~ firm", frame).get_curve().predicted_mean) == 70
+    measured = frame.astype({"x": "category", "y": "category"})
+    assert_close(fit("y ~ x", measured).fittedvalues, fit("y ~ x", frame).fittedvalues)
     frame["o"] = pd.Categorical(frame["k"], ordered=True)
     assert_close(fit("y ~ I(o * 2)", frame).model.exog[:, 0], 2 * frame["k"])
 

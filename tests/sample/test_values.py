@@ -168,7 +168,7 @@ def test_an_exact_line_is_fitted_exactly(model, interface, degree):
 
 @pytest.mark.parametrize(
     "dtype",
-    ["Float64", "float64[pyarrow]", object, "float32", "Int64", "int16", "uint8", "category"],
+    ["Float64", "float64[pyarrow]", object, "float32", "Int64", "int16", "uint8"],
 )
 def test_every_dtype_gives_what_float64_gives(model, interface, dtype):
     frame = (monthly() * 10 + 100).round()
