@@ -21,7 +21,7 @@ from ..sample.columns import MAX_MAGNITUDE, row_name
 from .origins import Information, Origins
 
 RIVALS = ("ols", "historical")
-MAX_WORK = 20_000_000_000  # origins times rows, and times rows / 100 for several regressors
+MAX_WORK = 20_000_000_000  # origins times rows, and times rows / 50 where fits weigh every pair
 
 
 class Scheme(NamedTuple):

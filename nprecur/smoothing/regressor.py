@@ -23,6 +23,12 @@ def typical(values: Floats) -> float:
     return float(spaced[len(spaced) // 2])
 
 
+def offset_and_scale(y: Floats, centre: bool) -> tuple[float, float]:
+    """Return what to subtract from a response, and then divide it by, to bring it near one."""
+    offset = typical(y) if centre else 0.0
+    return offset, binary_scale(max(offset - y.min(), y.max() - offset))
+
+
 class SortedRegressor:
     """The values of x in increasing order, in units where the largest is about one.
 

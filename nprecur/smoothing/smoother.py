@@ -9,7 +9,7 @@ from .boxes import Window
 from .fitting import Workspace, fit_targets, workspace
 from .kernels import Profile
 from .plans import plan_for
-from .regressor import SortedRegressor, binary_scale, typical
+from .regressor import SortedRegressor, offset_and_scale
 from .sorting import unsort
 from .weights import Rule
 
@@ -33,8 +33,7 @@ class Smoother:
         self, regressor: SortedRegressor, y: Floats, kernel: Profile, centre: bool = True
     ) -> None:
         self.regressor, self.kernel = regressor, kernel
-        self.offset = typical(y) if centre else 0.0
-        self.scale = binary_scale(max(self.offset - y.min(), y.max() - self.offset))
+        self.offset, self.scale = offset_and_scale(y, centre)
         self.y, self._columns = regressor.columns(y, self.offset, self.scale)
         self._idle: list[Workspace] = []
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Flags, Floats, Integers
 from ..kernels import Profile
-from ..regressor import binary_scale, typical
+from ..regressor import offset_and_scale
 from ..sorting import unsort
 from ..weights import Rule
 from .basis import Solution, basis_for, solve
@@ -187,8 +187,7 @@ class ProductSmoother:
         self, regressor: ProductRegressor, y: Floats, kernel: Profile, centre: bool = True
     ) -> None:
         self.regressor, self.kernel = regressor, kernel
-        self.offset = typical(y) if centre else 0.0
-        self.scale = binary_scale(max(self.offset - y.min(), y.max() - self.offset))
+        self.offset, self.scale = offset_and_scale(y, centre)
         self.y = (y[regressor.order] - self.offset) / self.scale
 
     def fit(self, bw: Sequence[float], rule: Rule, points: Floats | None = None) -> Floats:
