@@ -13,18 +13,18 @@ from .evaluation.backtest import BacktestResults, backtest
 from .evaluation.compare import PredictorTable, compare_predictors
 from .evaluation.value import EconomicValue, economic_value
 from .models.autoreg import NPAutoReg
-from .models.autoreg_results import NPAutoRegResults
-from .models.forecast import ForecastResults
-from .models.hypotheses import KernelTest
-from .models.ivx import IVXResults, ivx
-from .models.margins import MarginalEffects
-from .models.prediction import PredictionResults
+from .models.cross_series import NPRegression
 from .models.predictive import NPPredictiveRegression
-from .models.predictive_results import NPPredictiveResults
-from .models.recurrence import Recurrence
-from .models.regression import NPRegression
-from .models.results import NPResults
 from .models.saving import load, loads
+from .results.autoreg_results import NPAutoRegResults
+from .results.forecast import ForecastResults
+from .results.hypotheses import KernelTest
+from .results.ivx import IVXResults, ivx
+from .results.margins import MarginalEffects
+from .results.npresults import NPResults
+from .results.prediction import PredictionResults
+from .results.predictive_results import NPPredictiveResults
+from .results.recurrence import Recurrence
 
 __all__ = [
     "BacktestResults",

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from . import NPRegression, __version__, datasets
-from .evaluation import section6
-from .simulation.replication import TITLES, replicate_figures, replicate_table
-from .simulation.results import PAPER_STATISTICS
+from .replication import section6
+from .simulation.outcomes import PAPER_STATISTICS
+from .simulation.paper_tables import TITLES, replicate_figures, replicate_table
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

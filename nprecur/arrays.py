@@ -7,3 +7,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Seed = int | np.random.Generator
+
+
+def dot(a: Floats, b: Floats) -> float:
+    """Take an inner product without waking BLAS threads, which would then spin beside ours."""
+    return float(np.einsum("i,i", a, b))

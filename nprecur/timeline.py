@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, Integers
-
-MAX_NEIGHBOURS = 2_000_000_000  # rows times lags: one pass over them takes a few seconds
+from .arrays import Floats, Integers, dot
 
 
 class Timeline:
@@ -60,17 +58,3 @@ class Timeline:
             return self.size // 2 - 1
         first, last = self.periods.min(), self.periods.max()
         return int(np.maximum(self.periods - first, last - self.periods).min()) - 1
-
-
-def require_affordable(rows: int, lags: int, option: str) -> None:
-    """Refuse a sum over neighbours in time that would take hours."""
-    if rows * min(lags, rows) > MAX_NEIGHBOURS:
-        raise ValueError(
-            f"{option}={lags} times {rows:,} rows is over the limit of {MAX_NEIGHBOURS:,}. Lower "
-            f"{option}, or use data of a lower frequency."
-        )
-
-
-def dot(a: Floats, b: Floats) -> float:
-    """Take an inner product without waking BLAS threads, which would then spin beside ours."""
-    return float(np.einsum("i,i", a, b))

@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import graphlib
 import importlib
 import inspect
 import pkgutil
@@ -20,14 +21,15 @@ from nprecur.__main__ import main
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "__main__", "simulation", "evaluation", "datasets", "models", "report", "inference",
-    "bandwidth", "smoothing", "sample", "timeline", "kinds", "progress", "blas", "alerts", "arrays",
+    "__main__", "replication", "simulation", "evaluation", "datasets", "models", "results",
+    "report", "inference", "estimators", "bandwidth", "sums", "sample", "timeline", "kinds",
+    "limits", "options", "files", "progress", "blas", "alerts", "lazy", "arrays",
 ]  # fmt: skip
 CONFINED = {
-    "numba": {"smoothing"},
-    "llvmlite": {"smoothing"},
+    "numba": {"sums"},
+    "llvmlite": {"sums"},
     "patsy": {"sample"},
-    "pandas": set(LAYERS) - {"inference", "bandwidth", "smoothing"},
+    "pandas": set(LAYERS) - {"inference", "estimators", "bandwidth", "sums"},
 }
 
 
@@ -54,6 +56,17 @@ def test_imports_point_down_the_layers():
                 assert LAYERS.index(second) >= LAYERS.index(layer), f"{path} imports {name}"
                 checked += 1
     assert checked > 100
+
+
+def test_no_files_import_each_other():
+    paths = [path for path in (ROOT / "nprecur").rglob("*.py") if path.stem != "__init__"]
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in paths}
+    graph = {
+        module: {part for name in imports(path) for part in (name, name.rpartition(".")[0])}
+        for module, path in modules.items()
+    }
+    assert set(modules) <= set(graphlib.TopologicalSorter(graph).static_order())
+    assert len({path.name for path in paths}) == len(paths)
 
 
 def test_the_reference_imports_nothing_from_the_package():

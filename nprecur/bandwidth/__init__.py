@@ -1,1 +1,1 @@
-"""The cross-validation criterion, feasible sets and the global search, on arrays."""
+"""Searches for the bandwidth that minimises any objective, on arrays."""

@@ -3,18 +3,8 @@
 import math
 from dataclasses import astuple, dataclass
 from numbers import Real
-from typing import Any, TypeAlias
 
-from ..kinds import CONTINUOUS, SINGLE, Kinds
-
-Bounds = tuple[float, float]
-Limits: TypeAlias = Any  # bounds for a single regressor, and otherwise a tuple of them
-
-
-def unbounded(kinds: Kinds) -> Limits:
-    """Return every bandwidth that the regressors can have. A category's is a weight."""
-    each = tuple((0.0, math.inf if kind == CONTINUOUS else 1.0) for kind in kinds)
-    return each[0] if kinds == SINGLE else each
+from ..kinds import Bounds
 
 
 @dataclass(frozen=True)

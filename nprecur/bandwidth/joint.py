@@ -5,17 +5,16 @@ then alternate with scans along each regressor, which find the valleys that a de
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..arrays import Floats
 from ..blas import one_blas_thread
+from ..kinds import Bandwidth, Bounds, Box
 from ..progress import Progress
-from .criterion import ProductCriterion
-from .feasible import Bounds
-from .search import Search, minimise
+from ..sums.interface import Objective
+from .one_axis import search_axis
 
 _TIE = 1e-6  # a regressor that gains less than this share of the criterion is smoothed out
 _EXACT = 1e-24  # scaled criteria below this are rounding
@@ -69,11 +68,11 @@ class _Category(_Continuous):
 class _Surface:
     """The values of a criterion found so far."""
 
-    def __init__(self, criterion: ProductCriterion, axes: list[_Continuous], bar: Progress) -> None:
+    def __init__(self, criterion: Objective, axes: list[_Continuous], bar: Progress) -> None:
         self.criterion, self.axes, self._bar = criterion, axes, bar
         self.values: dict[Place, float] = {}
         self.valleys: list[Place] = []  # where descents ended
-        self.smooth = criterion.smoother.kernel.is_gaussian
+        self.smooth = criterion.engine.kernel.is_gaussian
 
     @property
     def best(self) -> Place:
@@ -82,12 +81,12 @@ class _Surface:
     def bandwidths(self, place: Place) -> tuple[float, ...]:
         return tuple(axis.bandwidth(at) for axis, at in zip(self.axes, place, strict=True))
 
-    def clip(self, place: Any) -> Place:
+    def clip(self, place: Place | Floats) -> Place:
         return tuple(
             min(max(float(at), a.first), a.last) for a, at in zip(self.axes, place, strict=True)
         )
 
-    def __call__(self, place: Any) -> float:
+    def __call__(self, place: Place | Floats) -> float:
         place = self.clip(place)
         if place not in self.values:
             self.values[place] = self.criterion(self.bandwidths(place), exact=False) + _EXACT
@@ -96,8 +95,8 @@ class _Surface:
 
 
 @one_blas_thread()
-def minimise_jointly(criterion: ProductCriterion, bounds: Sequence[Bounds]) -> Search:
-    """Find the bandwidths, each within its bounds, with the lowest criterion."""
+def search_jointly(criterion: Objective, bounds: Box) -> list[Bandwidth]:
+    """Return the bandwidths tried, each within its bounds, best first."""
     with Progress("Choosing bandwidths", " trials") as bar:
         surface = _Surface(criterion, list(_axes(criterion, bounds)), bar)
         flat = tuple(axis.first for axis in surface.axes)
@@ -105,9 +104,7 @@ def minimise_jointly(criterion: ProductCriterion, bounds: Sequence[Bounds]) -> S
         if surface(flat) > 2 * _EXACT and any(axis.first < axis.last for axis in surface.axes):
             _search(surface, _own_solutions(surface, bounds))
             best = _smooth_out(surface)
-    return Search(
-        surface.bandwidths(best), list(dict.fromkeys(map(surface.bandwidths, surface.values)))
-    )
+    return list(dict.fromkeys(map(surface.bandwidths, [best, *surface.values])))
 
 
 def _search(surface: _Surface, own: list[float]) -> None:
@@ -115,7 +112,7 @@ def _search(surface: _Surface, own: list[float]) -> None:
     starts = [*(_moved(flat, k, own[k]) for k in regressors), surface.clip(0.8 * np.array(own))]
     if len(own) > 1:
         # A pure interaction shows only once both of its bandwidths are small.
-        middling = surface.clip([4 * axis.step / len(own) for axis in surface.axes])
+        middling = surface.clip(tuple(4 * axis.step / len(own) for axis in surface.axes))
         starts += _scan_diagonal(surface)
         starts += [dip for k in regressors for dip in _scan(surface, middling, k, own[k])]
     _descend_from(surface, starts)
@@ -126,29 +123,28 @@ def _search(surface: _Surface, own: list[float]) -> None:
             return
 
 
-def _axes(criterion: ProductCriterion, bounds: Sequence[Bounds]) -> Iterator[_Continuous]:
-    regressor = criterion.smoother.regressor
+def _axes(criterion: Objective, bounds: Box) -> Iterator[_Continuous]:
     # A compact kernel needs about twice the Gaussian's bandwidth to smooth as much.
-    widening = 1 if criterion.smoother.kernel.is_gaussian else 2
+    widening = 1 if criterion.engine.kernel.is_gaussian else 2
     for k, limits in enumerate(bounds):
-        margin = regressor.margins.get(k)
+        margin = criterion.engine.margins.get(k)
         if margin is None:
-            yield _Category(regressor.size, limits)
+            yield _Category(len(criterion.engine.x), limits)
         else:
-            spread = regressor.spreads[regressor.columns.index(k)] * margin.scale * widening
+            spread = (margin.rows.std() or 1.0) * margin.scale * widening
             floor = margin.gap(0.25) * margin.scale / 8 if margin.extent else math.inf
             yield _Continuous(float(spread), floor, limits)
 
 
-def _own_solutions(surface: _Surface, bounds: Sequence[Bounds]) -> list[float]:
+def _own_solutions(surface: _Surface, bounds: Box) -> list[float]:
     """Return where each regressor is best on its own."""
     flat, places = tuple(axis.first for axis in surface.axes), []
     for k, axis in enumerate(surface.axes):
-        alone = surface.criterion.margin(k)
+        alone = surface.criterion.alone(k)
         if alone is None:
             places.append(min(_scan(surface, flat, k, 0.0), key=surface)[k])
         else:
-            places.append(min(axis.place(minimise(alone, bounds[k]).bw), axis.last))
+            places.append(min(axis.place(search_axis(alone, bounds[k])[0]), axis.last))
     return places
 
 
@@ -218,7 +214,13 @@ def _descend(surface: _Surface, start: Place, steps: Floats) -> Place:
     def height(place: Floats) -> float:
         return 10 * math.log(surface(place) / level)  # which gives a curvature near one
 
-    options: dict[str, Any] = {"eps": 1e-3, "ftol": 2e-6, "gtol": 1e-3, "maxls": 8, "maxiter": 60}
+    options: dict[str, object] = {
+        "eps": 1e-3,
+        "ftol": 2e-6,
+        "gtol": 1e-3,
+        "maxls": 8,
+        "maxiter": 60,
+    }
     if not surface.smooth:  # The criterion is jagged, so its gradient misleads.
         inward = np.where(np.add(start, steps / 2) < [high for _, high in limits], steps, -steps)
         simplex = [start, *(surface.clip(corner) for corner in start + np.diag(inward / 2))]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..inference.accuracy import clark_west, out_of_sample_rsquared, overlap_lags
-from ..models.base import Model
-from ..models.options import lists_options, whole_number
-from ..models.plotting import as_time
+from ..models.base import AnyModel, Model
+from ..options import lists_options, whole_number
 from ..report import plots
 from ..sample.columns import row_name
+from ..sample.dates import as_time
 from ..timeline import Timeline
 from .forecasters import Scheme, forecast_from
 from .origins import Origins
@@ -42,9 +42,11 @@ class BacktestResults:
         also has ``no_change``, and several regressors have ``bw_<name>`` and ``bw_var_<name>``.
     """
 
-    def __init__(self, model: Model[Any], scheme: Scheme, forecasts: pd.DataFrame) -> None:
-        self.model, self._scheme, self.forecasts = model, scheme, forecasts
-        self._refitted: dict[Any, pd.DataFrame] = {}  # forecasts of other returns, for investors
+    def __init__(self, model: AnyModel, scheme: Scheme, forecasts: pd.DataFrame) -> None:
+        self.model, self.scheme, self.forecasts = model, scheme, forecasts
+        self.refitted: dict[
+            tuple[bool, bool], pd.DataFrame
+        ] = {}  # forecasts of other returns, for investors
 
     @property
     def r2_oos(self) -> pd.Series:
@@ -59,7 +61,7 @@ class BacktestResults:
     def clark_west(self) -> pd.DataFrame:
         """One-sided tests that each forecast adds nothing to a simpler benchmark."""
         origins, table = Origins(self.model), self.forecasts
-        timeline = Timeline(len(table), origins.periods[self._scheme.first :])
+        timeline = Timeline(len(table), origins.periods[self.scheme.first :])
         actual = table["actual"].to_numpy()
         pairs = [("kernel", "historical"), ("ols", "historical"), ("kernel", "ols")]
         pairs += [("kernel", "no_change"), ("ols", "no_change")] * ("no_change" in table)
@@ -76,16 +78,10 @@ class BacktestResults:
         return float(self.forecasts["extrapolated"].mean())
 
     def summary(self) -> "Summary":
-        """Return each forecast's accuracy, and the Clark-West tests.
-
-        Returns
-        -------
-        statsmodels.iolib.summary.Summary
-            Prints as text, and has ``as_latex``, ``as_html`` and ``as_csv``.
-        """
+        """Return each forecast's accuracy, and the Clark-West tests."""
         from ..report import tables
 
-        table, scheme, r2 = self.forecasts, self._scheme, self.r2_oos
+        table, scheme, r2 = self.forecasts, self.scheme, self.r2_oos
         steps = Origins(self.model).steps
         settings = tables.two_column_table(
             [
@@ -119,7 +115,7 @@ class BacktestResults:
                 f"The tests use {overlap_lags(steps)} Newey-West lags and Student's t."
             )
         parts = [
-            tables.heading_table("Out-of-Sample Forecasts", self.model._timing(), self._span()),
+            tables.heading_table("Out-of-Sample Forecasts", self.model.frame.timing, self._span()),
             settings,
             tables.named_table(["", "RMSE", "R-squared"], accuracy),
             tables.named_table(["", "Clark-West", "P>t"], tests),
@@ -137,11 +133,6 @@ class BacktestResults:
         ----------
         ax : Axes, optional
             Where to draw. The default is a new figure.
-
-        Returns
-        -------
-        Figure
-            The figure drawn on.
         """
         squares = self.forecasts[self._names].sub(self.forecasts["actual"], axis=0) ** 2
         benchmark = squares.drop(columns=["kernel", "ols"]).sum().idxmin()
@@ -165,7 +156,7 @@ class BacktestResults:
 
 @lists_options
 def backtest(
-    model: Model[Any],
+    model: AnyModel,
     *,
     start: Any = None,
     window: int | None = None,
@@ -219,7 +210,7 @@ def backtest(
         raise TypeError(
             f"fit_kwds has no option {name!r}. It takes: {', '.join(_BANDWIDTH_OPTIONS)}."
         )
-    model._requests(model._regression, **options)
+    model.requests(model.problem.regression, **options)
     origins = Origins(model)
     if window is not None:
         window = whole_number(window, "window", origins.least_rows, ", or None")

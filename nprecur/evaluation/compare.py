@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Seed
-from ..models.options import Options, read_rng, whole_number
 from ..models.predictive import NPPredictiveRegression
+from ..options import read_rng, whole_number
 from ..progress import Progress
 from ..report.escaping import for_latex, for_spreadsheet, one_line
 from ..sample.columns import split_columns
@@ -28,6 +28,7 @@ _COLUMNS = {
     "predictability_pvalue": ("P const", 3),
     "linearity_pvalue": ("P linear", 3),
 }
+_MODEL_OPTIONS = ("kernel", "degree", "compact_set", "leave_out", "missing")
 _ONCE = ("predictability_pvalue", "linearity_pvalue")
 _NOTES = (
     "IVX is a linear slope's Wald statistic. R2 is out of sample, against the historical mean.",
@@ -48,13 +49,7 @@ class PredictorTable(pd.DataFrame):
         return PredictorTable  # so that a sorted or trimmed table still escapes its names
 
     def summary(self) -> "Summary":
-        """Return the table as it would be printed in a paper.
-
-        Returns
-        -------
-        statsmodels.iolib.summary.Summary
-            Prints as text, and has ``as_latex``, ``as_html`` and ``as_csv``.
-        """
+        """Return the table as it would be printed in a paper."""
         from ..report import tables
 
         cells = self._cells()
@@ -151,10 +146,10 @@ def compare_predictors(
         dict.fromkeys(whole_number(h, "Each of horizons", 1) for h in listed or [horizons])
     )
     whole_number(reps, "reps", 1), read_rng(rng)
-    for name in set(model_options) - {*Options._fields, "dates", "freq"}:
+    for name in set(model_options) - {*_MODEL_OPTIONS, "dates", "freq"}:
         raise TypeError(
             f"compare_predictors() has no option {name!r}. It takes: horizons, start, window, "
-            f"refit, reps, rng, progress, {', '.join(Options._fields)}, dates, freq."
+            f"refit, reps, rng, progress, {', '.join(_MODEL_OPTIONS)}, dates, freq."
         )
     if isinstance(predictors, list) and all(isinstance(name, str) for name in predictors):
         raise TypeError(f"predictors must hold the data, as in data[{predictors}].")

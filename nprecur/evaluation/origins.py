@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..kinds import as_matrix
-from ..models.base import Model
-from ..sample.aligned import Sample, align, in_time_order
+from ..models.base import AnyModel
+from ..sample.aligned import Sample, align
 from ..sample.columns import row_name
 from ..sample.dates import as_dates, looks_like_date
 from ..sample.observations import Observations, assemble
@@ -43,24 +42,25 @@ class Origins:
         For each row of the model, its origin's period and position in the input.
     """
 
-    def __init__(self, model: Model[Any]) -> None:
-        self._model, self._series = model, in_time_order(model._data)
-        self.steps = model._horizon or min(model._lags)
+    def __init__(self, model: AnyModel) -> None:
+        self._model, self._frame = model, model.frame
+        self._series = self._frame.series
+        self.steps = self._frame.horizon or min(self._frame.lags)
         if not self.steps:
             raise ValueError(
                 "A model with lag=0 uses regressors from the period that it explains, so it cannot "
                 "forecast. Use lag=1 or NPPredictiveRegression, and do not lag them yourself."
             )
-        self.periods = self._origin_periods(model._sample, self._all_periods())
+        self.periods = self._origin_periods(self._frame.sample, self._all_periods())
         self._places = self._series.periods.searchsorted(self.periods)
         self.positions = self._series.positions[self._places]
 
     def labels(self, first: int) -> pd.Index:
         """Return the labels of the origins from row `first` on."""
-        labels, positions = self._model._data.axis.labels, self.positions[first:]
+        labels, positions = self._frame.data.axis.labels, self.positions[first:]
         return pd.Index(positions, name="origin") if labels is None else labels[positions]
 
-    def first_row(self, start: Any) -> int:
+    def first_row(self, start: object) -> int:
         """Return the first row whose origin is not before `start`."""
         first = (
             len(self.periods) // 2
@@ -83,13 +83,13 @@ class Origins:
     @property
     def least_rows(self) -> int:
         """The fewest rows to fit on. Cross-validation needs some outside every left-out block."""
-        leave_out = self._model._options.leave_out
-        block = leave_out if isinstance(leave_out, int) else self._model._horizon
+        leave_out = self._model.problem.settings.leave_out
+        block = leave_out if isinstance(leave_out, int) else self._frame.horizon
         return max(MIN_TRAINING_ROWS, 2 * block + 2)
 
     def information(self, first: int, window: int | None) -> Iterator[Information]:
         """Yield what was known at each origin from row `first` on."""
-        data, sample, periods = self._model._data, self._model._sample, self.periods
+        data, sample, periods = self._frame.data, self._frame.sample, self.periods
         terms = [data.response, *(variable.term for variable in data.variables)]
         learns = any(term is not None and not term.is_row_wise for term in terms)
         for row in range(first, len(self.periods)):
@@ -106,15 +106,15 @@ class Origins:
             )
 
     def _all_periods(self) -> Integers:
-        periods = self._model._data.axis.periods
+        periods = self._frame.data.axis.periods
         return np.arange(len(self._series.periods)) if periods is None else periods
 
     def _origin_periods(self, sample: Sample, by_position: Integers) -> Integers:
-        return by_position[sample.positions] - min(self._model._lags)
+        return by_position[sample.positions] - min(self._frame.lags)
 
     def _place(self, start: Any) -> int:
         """Return the place in time order of a label, a date or a position."""
-        labels, order = self._model._data.axis.labels, self._series.positions
+        labels, order = self._frame.data.axis.labels, self._series.positions
         whole = isinstance(start, Integral) and not isinstance(start, bool)
         dated = isinstance(start, str) or looks_like_date(start)
         if labels is not None:
@@ -138,7 +138,7 @@ class Origins:
         """Evaluate the formula on the data up to one origin, whose row ends the sample."""
         model, series, known = self._model, self._series, int(self._places[row]) + 1
         end = int(series.periods.searchsorted(self.periods[row] + self.steps)) + 1
-        sample = align(self._as_known(known, end), model._lags, model._horizon)
+        sample = align(self._as_known(known, end), self._frame.regressors, self._frame.horizon)
         periods = self._origin_periods(sample, series.periods[:end])
         if periods[-1] != self.periods[row]:
             raise ValueError(
@@ -148,9 +148,9 @@ class Origins:
         return sample, periods
 
     def _as_known(self, known: int, end: int) -> Observations:
-        data, series = self._model._data, self._series
+        data, series = self._frame.data, self._series
         wanted = np.ones(end, bool) if data.subset is None else data.subset[series.positions[:end]]
-        y: Any = series.endog[:end]
+        y = series.endog[:end]
         if data.response is not None:
             if not data.response.columns:
                 raise ValueError(
@@ -159,8 +159,8 @@ class Origins:
                 )
             y = np.where(wanted, data.response.as_known(known, end), np.nan)
         described = []
-        for variable, column in zip(data.variables, as_matrix(series.exog).T, strict=True):
-            values = y if data.exog is data.endog else column[:end]
+        for variable, column in zip(data.variables, series.exog.T, strict=True):
+            values = y if self._frame.autoregressive else column[:end]
             if variable.term is not None and not variable.term.is_row_wise:
                 variable, seen = describe(variable.name, variable.term.as_known(known, known))
                 values = np.where(wanted, np.append(seen, np.full(end - known, np.nan)), np.nan)
@@ -169,7 +169,7 @@ class Origins:
         return assemble(y, data.endog_name, described, axis, False)
 
 
-def _like(start: Any, dates: pd.Index) -> Any:
+def _like(start: object, dates: pd.Index) -> str | pd.Period:
     """Express a date in the form that an index can be sliced by."""
     if isinstance(start, pd.Period):
         return (

@@ -1,14 +1,13 @@
 """Checking and compounding the returns on which investors are judged."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..models.base import Model
-from ..sample.aligned import in_time_order, sums_ahead
+from ..models.base import AnyModel
+from ..sample.aligned import sums_ahead
 from ..sample.columns import read_column, require_finite, require_same_index, row_name
 from ..sample.dates import as_dates
 from ..sample.spacing import periods_in_a_year
@@ -17,7 +16,7 @@ _IMPLAUSIBLE_VOLATILITY, _IMPLAUSIBLE_RATE = 1.5, 0.5  # a year; in percent, bot
 _USUAL_PERIODS = 12
 
 
-def yearly_periods(model: Model[Any], given: Any) -> float | None:
+def yearly_periods(model: AnyModel, given: object) -> float | None:
     """Return how many periods make a year, if that is given or the dates show it."""
     if given is not None:
         if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) < np.inf:
@@ -25,14 +24,14 @@ def yearly_periods(model: Model[Any], given: Any) -> float | None:
                 f"periods_per_year must be a positive number, such as 12; got {given!r}."
             )
         return float(given)
-    axis = model._data.axis
+    axis = model.frame.data.axis
     dates = as_dates(axis.labels) if axis.is_dated and axis.labels is not None else None
     return None if dates is None else periods_in_a_year(dates.dropna(), axis.spacing)
 
 
-def require_decimals(model: Model[Any], periods: float | None) -> None:
+def require_decimals(model: AnyModel, periods: float | None) -> None:
     """Refuse returns that are plainly in percent."""
-    sizes = np.abs(model._data.endog)
+    sizes = np.abs(model.frame.data.endog)
     sizes = sizes[sizes > 0]  # Stale prices give zeros, which say nothing about units.
     volatility = np.median(sizes) / 0.6745 * (periods or _USUAL_PERIODS) ** 0.5 if len(sizes) else 0
     if volatility > _IMPLAUSIBLE_VOLATILITY:
@@ -42,9 +41,9 @@ def require_decimals(model: Model[Any], periods: float | None) -> None:
         )
 
 
-def in_logs(model: Model[Any]) -> Model[Any]:
+def in_logs(model: AnyModel) -> AnyModel:
     """Return the same model for the logs of its simple returns."""
-    data = model._data
+    data = model.frame.data
     if data.response is not None:
         raise ValueError(
             f"returns='simple' over several periods needs the response as a column, not as "
@@ -56,16 +55,16 @@ def in_logs(model: Model[Any]) -> Model[Any]:
             f"{row_name(data.axis.labels, row)}. A loss of everything cannot be compounded, so "
             "check returns='simple'."
         )
-    return model._with_data(data._replace(endog=np.log1p(data.endog)))
+    return model.from_observations(data._replace(endog=np.log1p(data.endog)), model.keywords)
 
 
 def bill_returns(
-    model: Model[Any], riskfree: Any, origins: Integers, steps: int, periods: float | None
+    model: AnyModel, riskfree: object, origins: Integers, steps: int, periods: float | None
 ) -> tuple[Floats, Floats]:
     """Return the bills' log return in the period of each origin, and over the `steps` after it."""
     if riskfree is None:
         raise ValueError("convention='paper' needs riskfree=, the one-period log return of bills.")
-    data = model._data
+    data = model.frame.data
     values, _, labels = read_column(riskfree, "riskfree")
     if labels is not None and data.axis.labels is not None and not labels.equals(data.axis.labels):
         if labels.is_unique and data.axis.labels.isin(labels).any():
@@ -77,7 +76,7 @@ def bill_returns(
             f"riskfree has {len(values)} rows, and the model's data {len(data.endog)}."
         )
     require_finite(values, "riskfree", data.axis.labels)
-    series = in_time_order(data)
+    series = model.frame.series
     places, values = series.periods.searchsorted(origins), values[series.positions]
     ahead = sums_ahead(values, steps)[places]
     for place in places[np.isnan(ahead)][:1]:

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
+from ..estimators.estimate import Estimate
 from ..inference import portfolio
-from ..inference.estimate import Estimate
-from ..models.base import Model
-from ..models.options import lists_options, one_of
-from ..models.plotting import as_time
-from ..models.results import NPResults
+from ..models.base import AnyModel
+from ..options import lists_options, one_of
 from ..report import plots
+from ..results.npresults import NPResults
 from ..sample.columns import row_name
+from ..sample.dates import as_time
 from .backtest import NAMES, BacktestResults
 from .forecasters import RIVALS, forecast_from, moments
 from .origins import Origins
@@ -84,13 +84,7 @@ class EconomicValue:
         return yearly.rename(f"{self._kind.lower()} fee per year")
 
     def summary(self) -> "Summary":
-        """Return the fees and the investors' weights.
-
-        Returns
-        -------
-        statsmodels.iolib.summary.Summary
-            Prints as text, and has ``as_latex``, ``as_html`` and ``as_csv``.
-        """
+        """Return the fees and the investors' weights."""
         from ..report import tables
 
         terms, labels, rival = self._terms, self.weights.index, NAMES[self._terms.benchmark]
@@ -153,11 +147,6 @@ class EconomicValue:
             The risk aversion to show. The default is the highest.
         cumulative : bool
             Whether to add up the differences over time.
-
-        Returns
-        -------
-        Figure
-            The figure drawn on.
         """
         gammas, rival = self._fees.index, self._terms.benchmark
         gamma = gammas.max() if gamma is None else gamma
@@ -239,7 +228,7 @@ def economic_value(
         raise ValueError(_UNKNOWN_FREQUENCY)
 
     in_sample = isinstance(source, NPResults)
-    first = 0 if isinstance(source, NPResults) else source._scheme.first
+    first = 0 if isinstance(source, NPResults) else source.scheme.first
     expected = bills = np.ones(1)
     if paper:
         latest, bills = bill_returns(
@@ -270,7 +259,15 @@ def economic_value(
         pd.Series(fees, pd.Index(gammas, name="gamma"), name=name),
         by_investor(weights),
         by_investor(utility),
-        _Terms(model._timing(), origins.steps, periods, benchmark, convention, limits, in_sample),
+        _Terms(
+            model.frame.timing,
+            origins.steps,
+            periods,
+            benchmark,
+            convention,
+            limits,
+            in_sample,
+        ),
     )
 
 
@@ -278,32 +275,32 @@ def _beliefs(
     source: NPResults | BacktestResults, origins: Origins, simple: bool, paper: bool
 ) -> pd.DataFrame:
     """Return each investor's moments of the return that the convention uses, and its outcome."""
-    model, transform = source.model, None
+    model, transform = _model_of(source), None
     as_fitted = (not simple) if paper else simple and origins.steps == 1
     if not as_fitted:
         model, transform = in_logs(model) if simple else model, None if paper else np.expm1
     if isinstance(source, BacktestResults):
-        if not as_fitted and (simple, paper) not in source._refitted:
-            refitted = forecast_from(Origins(model), model, source._scheme, transform)
-            source._refitted[simple, paper] = refitted
-        return source.forecasts if as_fitted else source._refitted[simple, paper]
-    estimate, sample = source._estimate, model._sample
+        if not as_fitted and (simple, paper) not in source.refitted:
+            refitted = forecast_from(Origins(model), model, source.scheme, transform)
+            source.refitted[simple, paper] = refitted
+        return source.forecasts if as_fitted else source.refitted[simple, paper]
+    estimate, sample = source.core.estimate, model.frame.sample
     if not as_fitted:
         y = sample.y if transform is None else transform(sample.y)
         requests = estimate.mean_request.afresh(), estimate.variance_request.afresh()
-        estimate = Estimate(model._regression_on(y, sample.x, sample.timeline), *requests)
+        estimate = Estimate(model.problem.regression_on(y, sample.x, sample.timeline), *requests)
     columns = {"actual": estimate.regression.y} | moments(estimate, None)
     return pd.DataFrame(columns, origins.labels(0))
 
 
-def _model_of(source: Any) -> Model[Any]:
+def _model_of(source: Any) -> AnyModel:
     if not isinstance(source, NPResults | BacktestResults):
         raise TypeError(f"economic_value takes fitted results or a backtest; got {type(source)}.")
-    model = source.model
-    if model._is_autoregression or not (model._horizon or model._lags == (1,)):
+    model = cast(AnyModel, source.model)
+    if model.frame.autoregressive or not (model.frame.horizon or set(model.frame.lags) == {1}):
         raise ValueError(
             "economic_value needs forecasts of returns from an NPPredictiveRegression, or from an "
-            f"NPRegression with lag=1; got {' '.join(model._timing())}."
+            f"NPRegression with lag=1; got {' '.join(model.frame.timing)}."
         )
     return model
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats
-from ..timeline import Timeline, dot
+from ..arrays import Floats, dot
+from ..timeline import Timeline
 from .covariance import NeweyWest
 
 

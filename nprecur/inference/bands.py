@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Floats
 from ..blas import one_blas_thread
 from ..progress import Progress
-from ..smoothing.linear import LinearFit
-from ..smoothing.product.linear import ProductFit
-from .covariance import MAX_PAIRS, Autocorrelated, Independent, Weighting, critical_value
+from ..sums.interface import LinearMap
+from .covariance import Autocorrelated, Independent, Weighting, critical_value
 from .uncertainty import Uncertainty
 
 DRAWS, MAX_HORIZON = 1000, 60
@@ -73,7 +73,9 @@ def _errors(uncertainty: Uncertainty) -> Independent:
     # Draws from the residuals behind a HAC error would be small just where it is too small.
     estimate, timeline = uncertainty.estimate, uncertainty.estimate.regression.timeline
     deviations = np.sqrt(estimate.noise(None))
-    return Autocorrelated(estimate.left_out_residuals, timeline, uncertainty.maxlags, deviations)
+    return Autocorrelated(
+        estimate.mean_curve.left_out_residuals, timeline, uncertainty.maxlags, deviations
+    )
 
 
 def _fits_of_draws(
@@ -82,15 +84,14 @@ def _fits_of_draws(
     """Yield the fit at each point, in a column for each draw."""
     rows, fit = len(weighting.engine.x), weighting.at(points)
     few = len(points) <= _FEW_POINTS
-    if type(errors) is Independent and points.ndim == 1 and few and rows > _MANY_ROWS:
+    on_a_line = len(weighting.engine.degrees) > 2
+    if type(errors) is Independent and on_a_line and few and rows > _MANY_ROWS:
         yield _draws_from_covariance(fit, errors.residuals**2, rng)
         return
-    explicit = points.ndim > 1 or (few and len(points) * rows <= 4 * _HELD)
-    if points.ndim > 1 and len(points) * rows > MAX_PAIRS // 10:
-        raise ValueError(
-            f"A simultaneous band at {len(points):,} points of {rows:,} rows passes the limit of "
-            f"{MAX_PAIRS // 10:,} point-row pairs. Use get_curve(), or fewer points."
-        )
+    explicit = not on_a_line or (few and len(points) * rows <= 4 * _HELD)
+    if not on_a_line:
+        work = f"For a simultaneous band, {len(points):,} points times {rows:,} rows"
+        limits.BAND_PAIRS.check(len(points) * rows, work)
     kept = list(fit.weights()) if explicit and len(points) * rows <= 4 * _HELD else None
     step = max(_HELD // max(rows, len(points)), 64) if explicit else 1
     with Progress("Simultaneous band", "draw", DRAWS) as progress:
@@ -103,9 +104,7 @@ def _fits_of_draws(
             progress.advance(len(draws))
 
 
-def _draws_from_covariance(
-    fit: LinearFit | ProductFit, variances: Floats, rng: np.random.Generator
-) -> Floats:
+def _draws_from_covariance(fit: LinearMap, variances: Floats, rng: np.random.Generator) -> Floats:
     """Draw the fits of independent errors directly, since they are jointly Gaussian."""
     covariance = np.array([fit.apply(row * variances) for batch in fit.weights() for row in batch])
     scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))[:, None]

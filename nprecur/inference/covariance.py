@@ -5,17 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Floats
-from ..bandwidth.engine import Engine
 from ..kinds import Bandwidth
-from ..smoothing.linear import LinearFit
-from ..smoothing.product.linear import ProductFit
-from ..smoothing.weights import Rule
+from ..sums.interface import Engine, FitRule, LinearMap
 from ..timeline import Timeline
 from .interpolation import NODES, interpolate
 from .shocks import OnePeriod, Shocks
 
-MAX_PAIRS = 4_000_000_000  # points times rows, for errors that need every weight
 _NODES_PER_BANDWIDTH = 16
 
 
@@ -24,12 +21,12 @@ class Weighting(NamedTuple):
 
     engine: Engine
     bw: Bandwidth
-    rule: Rule
+    rule: FitRule
     variances: Floats | None = None
 
-    def at(self, points: Floats | None) -> LinearFit | ProductFit:
+    def at(self, points: Floats | None) -> LinearMap:
         """Return the weights at `points`, or at the sample."""
-        return self.engine.linear_fit(self.bw, self.rule, points)
+        return self.engine.linear_map(self.bw, self.rule, points)
 
 
 class Independent:
@@ -77,22 +74,17 @@ class _Dependent(Independent):
 
         if not len(points):
             return np.empty(0)
-        distinct, position, smooth = points, np.arange(len(points)), False
-        if points.ndim == 1:
-            distinct, position = np.unique(points, return_inverse=True)
-            smooth = weighting.engine.kernel.is_gaussian or weighting.bw == math.inf
+        rows, bw = len(weighting.engine.x), weighting.bw[0]
+        work = f"With serial correlation, {len(points):,} points times {rows:,} rows"
+        smooth = weighting.engine.kernel.is_gaussian or bw == math.inf
+        if len(weighting.bw) > 1 or not weighting.engine.margins or not smooth:
+            limits.DEPENDENT_PAIRS.check(len(points) * rows, work)
+            return np.maximum(forms_at(points).max(axis=1), 0)
         # With smooth weights, a few points in each bandwidth determine the forms between them.
-        needed, rows = float(len(distinct)), len(weighting.engine.x)
-        if smooth:
-            span = (distinct[-1] - distinct[0]) / weighting.bw
-            needed = min(needed, _NODES_PER_BANDWIDTH * (span + NODES))
-        if needed * rows > MAX_PAIRS:
-            raise ValueError(
-                f"Errors that allow for serial correlation at {len(distinct):,} points of "
-                f"{rows:,} rows pass the limit of {MAX_PAIRS:,} point-row "
-                "pairs. Use get_curve(), or get_prediction() at fewer points."
-            )
-        forms = interpolate(forms_at, distinct, 2 * weighting.bw) if smooth else forms_at(distinct)
+        distinct, position = np.unique(points[:, 0], return_inverse=True)
+        needed = _NODES_PER_BANDWIDTH * ((distinct[-1] - distinct[0]) / bw + NODES)
+        limits.DEPENDENT_PAIRS.check(min(len(distinct), needed) * rows, work)
+        forms = interpolate(lambda at: forms_at(at[:, None]), distinct, 2 * bw)
         return np.maximum(forms.max(axis=1), 0)[position]
 
     def of_sum(self, weights: Floats) -> float:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..arrays import Floats
+from ..estimators.estimate import Estimate
 from ..progress import Progress
-from .estimate import Estimate
 
 Function = Callable[[Floats], Floats]
 
@@ -23,7 +23,7 @@ def simulate_paths(
     paths = np.empty((lag + len(shocks), shocks.shape[1]))
     paths[:lag] = start[:, None]
     for step, shock in enumerate(shocks):
-        past = paths[step] if len(lags) == 1 else paths[lag + step - np.array(lags)].T
+        past = paths[lag + step - np.array(lags)].T
         paths[lag + step] = mean(past) + np.sqrt(variance(past)) * shock
     return paths[lag:]
 
@@ -41,9 +41,9 @@ def simulate_fitted(
     Returns the paths and each step's mean. The mean averages conditional means, not draws, so it
     is exact at the first step.
     """
-    low, high = float(estimate.regression.engine.x.min()), float(estimate.regression.engine.x.max())
+    low, high = float(estimate.engine.x.min()), float(estimate.engine.x.max())
     deviation = np.sqrt(estimate.noise(None))
-    pool = estimate.left_out_residuals / np.where(deviation > 0, deviation, 1.0)
+    pool = estimate.mean_curve.left_out_residuals / np.where(deviation > 0, deviation, 1.0)
     pool = (pool - pool.mean()) / (pool.std() or 1.0)
     # Beyond this the data say nothing, and a fitted parabola would send a path to infinity.
     limits = min(low, start.min()) - (high - low), max(high, start.max()) + (high - low)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..timeline import Timeline, dot
+from ..arrays import Floats, dot
+from ..timeline import Timeline
 
 LJUNG_BOX_LAGS = 10
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..timeline import dot
+from ..arrays import Floats, Integers, dot
+from ..estimators.least_squares import LeastSquares
 
 
 class OnePeriod(NamedTuple):
@@ -23,18 +23,6 @@ class OnePeriod(NamedTuple):
         return len(self.origins) / self.horizon
 
 
-class Line(NamedTuple):
-    """A least-squares line."""
-
-    x_mean: float
-    y_mean: float
-    slope: float
-
-    def __call__(self, x: Floats) -> Floats:
-        """Evaluate the line."""
-        return self.y_mean + self.slope * (x - self.x_mean)
-
-
 class Shocks(NamedTuple):
     """Residuals on the lagged predictor, with coefficients corrected for small-sample bias."""
 
@@ -43,13 +31,6 @@ class Shocks(NamedTuple):
     correlation: float
     root: float
     slope: float
-
-
-def fit_line(y: Floats, x: Floats) -> Line:
-    """Regress y on x and a constant. The slope is zero if x does not vary."""
-    x_mean, y_mean = float(x.mean()), float(y.mean())
-    centred = x - x_mean
-    return Line(x_mean, y_mean, dot(centred, y - y_mean) / (dot(centred, centred) or 1.0))
 
 
 def correlation(a: Floats, b: Floats) -> float:
@@ -66,9 +47,9 @@ def estimate_shocks(series: OnePeriod) -> Shocks:
     if size < 3:
         return Shocks(shocks[0], shocks[1], np.nan, 1.0, 0.0)
     returns, predictor, previous = (values[known] for values in series[:3])
-    forecast, persistence = fit_line(returns, previous), fit_line(predictor, previous)
-    u, v = returns - forecast(previous), predictor - persistence(previous)
+    forecast, persistence = LeastSquares(returns, previous), LeastSquares(predictor, previous)
+    u, v = forecast.residuals, persistence.residuals
     shocks[0, known], shocks[1, known] = u, v
-    root = min(1.0, persistence.slope + (1 + 3 * persistence.slope) / size)
-    slope = forecast.slope + fit_line(u, v).slope * (root - persistence.slope)
+    root = min(1.0, persistence.slopes[0] + (1 + 3 * persistence.slopes[0]) / size)
+    slope = forecast.slopes[0] + LeastSquares(u, v).slopes[0] * (root - persistence.slopes[0])
     return Shocks(shocks[0], shocks[1], correlation(u, v), root, slope)

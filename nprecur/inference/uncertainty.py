@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats
-from ..kinds import CONTINUOUS, SINGLE, Bandwidth
-from ..smoothing.kernels import FLAT
-from ..smoothing.weights import Rule
+from ..estimators.estimate import Estimate
+from ..kinds import CONTINUOUS, Bandwidth
+from ..sums.interface import FitRule
+from ..sums.kernels import FLAT
 from .covariance import (
     Autocorrelated,
     Banded,
@@ -20,14 +21,13 @@ from .covariance import (
     Weighting,
     critical_value,
 )
-from .estimate import Estimate
 from .shocks import OnePeriod, estimate_shocks
 
 COV_TYPES = ("kt", "kt_asymptotic", "HAC", "hodrick", "overlap")
 OVERLAP_TYPES = COV_TYPES[3:]
 
 
-class Value(NamedTuple):
+class Estimates(NamedTuple):
     """Estimates and their standard errors."""
 
     centre: Floats
@@ -49,6 +49,7 @@ class Uncertainty:
         one_period: OnePeriod | None = None,
     ) -> None:
         self.estimate, self.cov_type, self._engine = estimate, cov_type, estimate.regression.engine
+        self.has_one_regressor = self._engine.kinds == (CONTINUOUS,)
         self._regression, self._maxlags, self._one_period = estimate.regression, maxlags, one_period
 
     @property
@@ -61,17 +62,17 @@ class Uncertainty:
     @property
     def correcting_degree(self) -> int:
         """The degree of the fit that centres bias-corrected intervals."""
-        return min(3 if self.estimate.degree else 2, self._engine.highest_degree)
+        return min(3 if self.estimate.choice.degree else 2, self._engine.highest_degree)
 
     @cached_property
     def covariance(self) -> Independent:
         """The dependence assumed for the mean's errors."""
         if self.cov_type not in OVERLAP_TYPES:
-            return self._covariance_of(self.estimate.left_out_residuals)
+            return self._covariance_of(self.estimate.mean_curve.left_out_residuals)
         assert self._one_period is not None
         if self.cov_type == "hodrick":
             return Hodrick(self._one_period)
-        if self._engine.kinds != SINGLE:  # The adjustment is derived for one predictor.
+        if not self.has_one_regressor:  # The adjustment is derived for one predictor.
             return self.hodrick
         return Overlap(self._one_period, estimate_shocks(self._one_period))
 
@@ -101,52 +102,52 @@ class Uncertainty:
 
     def local_nobs(self, points: Floats, bw: Bandwidth | None = None) -> Floats:
         """Return the kernel mass at each point, in rows."""
-        return self._engine.kernel_mass(bw or self.estimate.bw, points)
+        return self._engine.mass(bw or self.estimate.choice.bw, points)
 
     def extrapolated(self, points: Floats, local_nobs: Floats) -> Flags:
         """Mark the points beyond the sample's range, or with less than one row's weight."""
-        return self._engine.regressor.outside(points) | (local_nobs < 1 - 1e-9)
+        return self._engine.outside(points) | (local_nobs < 1 - 1e-9)
 
-    def mean(self, points: Floats, corrected: bool) -> Value:
+    def mean(self, points: Floats, corrected: bool) -> Estimates:
         """Return the fit, or the bias-corrected fit, with its error."""
         weighting = self.mean_weighting(corrected)
         centre = self._regression.smoother.fit(weighting.bw, weighting.rule, points)
         if self.cov_type == "kt_asymptotic" and not corrected:
             variance = self._asymptotic(self.estimate.variance(points), points, weighting.bw)
-            return Value(centre, np.sqrt(variance))
-        return Value(centre, self._error(weighting, points, corrected))
+            return Estimates(centre, np.sqrt(variance))
+        return Estimates(centre, self._error(weighting, points, corrected))
 
-    def slope(self, points: Floats, regressor: int, corrected: bool) -> Value:
+    def slope(self, points: Floats, regressor: int, corrected: bool) -> Estimates:
         """Return the slope in one continuous regressor at each point, with its error."""
         weighting = self._slope_weighting(regressor, corrected)
-        return Value(
+        return Estimates(
             weighting.at(points).apply(self._regression.y),
             self._error(weighting, points, corrected),
         )
 
-    def average_slope(self, regressor: int, corrected: bool) -> Value:
+    def average_slope(self, regressor: int, corrected: bool) -> Estimates:
         """Return the slope averaged over the sample, with its error."""
         weights = self._slope_weighting(regressor, corrected).at(None).average_weights()
         centre = (weights * (self._regression.y - self._regression.smoother.offset)).sum()
         if self.covariance.local:
             weights *= np.sqrt(self._noise(None))
-        return Value(np.array([centre]), np.sqrt([self.covariance.of_sum(weights)]))
+        return Estimates(np.array([centre]), np.sqrt([self.covariance.of_sum(weights)]))
 
-    def variance(self, points: Floats) -> Value:
+    def variance(self, points: Floats) -> Estimates:
         """Return the variance function with its error."""
         estimate = self.estimate
         centre = estimate.variance(points)
         if self.cov_type in OVERLAP_TYPES:
-            return Value(centre, _times(centre, self._relative_error_under_overlap(points)))
+            return Estimates(centre, _times(centre, self._relative_error_under_overlap(points)))
         if self.cov_type == "kt_asymptotic":
             variance = self._asymptotic(estimate.variance_noise(points), points, estimate.bw_var)
-            return Value(centre, np.sqrt(variance))
-        return Value(
-            centre, self._variance_error(self._weighting(Rule(0), estimate.bw_var), points)
+            return Estimates(centre, np.sqrt(variance))
+        return Estimates(
+            centre, self._variance_error(self._weighting(FitRule(0), estimate.bw_var), points)
         )
 
     def variance_band(
-        self, points: Floats, value: Value, alpha: float, corrected: bool = True
+        self, points: Floats, value: Estimates, alpha: float, corrected: bool = True
     ) -> tuple[Floats, Floats]:
         """Return an interval for the variance function, formed in logs."""
         estimate, quantile = self.estimate, self.quantile(alpha)
@@ -158,8 +159,8 @@ class Uncertainty:
         elif corrected:
             # A quadratic's interval allows for smoothing bias, but alone it could be negative.
             quadratic = self._quadratic_in_variance
-            centre = estimate.squares.fit(quadratic.bw, quadratic.rule, points)
-            limits = Value(centre, self._variance_error(quadratic, points)).interval(quantile)
+            centre = estimate.variance_curve.smoother.fit(quadratic.bw, quadratic.rule, points)
+            limits = Estimates(centre, self._variance_error(quadratic, points)).interval(quantile)
             lower, upper = np.minimum(lower, limits[0]), np.maximum(upper, limits[1])
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
             down, up = (np.exp(limit / value.centre - 1) for limit in (lower, upper))
@@ -170,28 +171,37 @@ class Uncertainty:
 
     def mean_weighting(self, corrected: bool) -> Weighting:
         """Return the weights of the fit, or of the bias-corrected fit."""
-        degree, bw = self.estimate.degree, self.estimate.bw
+        degree, bw = self.estimate.choice.degree, self.estimate.choice.bw
         if not corrected:
-            return self._weighting(Rule(degree), bw)
+            return self._weighting(FitRule(degree), bw)
         # A cubic's bias is of the same order as a quadratic's, so that needs a narrower window.
-        bw = bw * 2 / 3 if degree == 2 else self._engine.sharpened(bw)
-        return self._weighting(Rule(self.correcting_degree), bw)
+        bw = (bw[0] * 2 / 3,) if degree == 2 else self._sharpened(bw)
+        return self._weighting(FitRule(self.correcting_degree), bw)
 
     def _slope_weighting(self, regressor: int, corrected: bool) -> Weighting:
         weighting = self.mean_weighting(corrected)
-        if corrected and self._engine.kinds != SINGLE:
+        if corrected and not self.has_one_regressor:
             # At the wider bandwidths of several regressors, a quadratic's slope is too biased.
-            return weighting._replace(rule=Rule(min(3, self._engine.highest_degree), 1 + regressor))
+            return weighting._replace(
+                rule=FitRule(min(3, self._engine.highest_degree), 1 + regressor)
+            )
         # A uniform kernel's local constant is a step function, whose derivative says nothing.
-        steps = self._engine.kernel == FLAT and np.ravel(weighting.bw)[regressor] < math.inf
-        return weighting._replace(rule=Rule(max(weighting.rule.degree, int(steps)), 1 + regressor))
+        steps = self._engine.kernel == FLAT and weighting.bw[regressor] < math.inf
+        return weighting._replace(
+            rule=FitRule(max(weighting.rule.degree, int(steps)), 1 + regressor)
+        )
 
     @property
     def _quadratic_in_variance(self) -> Weighting:
-        bw = self._engine.sharpened(self.estimate.bw_var)
-        return self._weighting(Rule(min(2, self.correcting_degree)), bw)
+        bw = self._sharpened(self.estimate.bw_var)
+        return self._weighting(FitRule(min(2, self.correcting_degree)), bw)
 
-    def _weighting(self, rule: Rule, bw: Bandwidth) -> Weighting:
+    def _sharpened(self, bw: Bandwidth) -> Bandwidth:
+        """Return the bandwidth of a fit that is to take little bias from other categories."""
+        pairs = zip(bw, self._engine.kinds, strict=True)
+        return tuple(each if kind == CONTINUOUS else each / 100 for each, kind in pairs)
+
+    def _weighting(self, rule: FitRule, bw: Bandwidth) -> Weighting:
         return Weighting(self._engine, bw, rule)
 
     def _noise(self, points: Floats | None) -> Floats:
@@ -201,11 +211,11 @@ class Uncertainty:
     def _error(self, weighting: Weighting, points: Floats, corrected: bool) -> Floats:
         if not self.covariance.local:
             error = np.sqrt(self._spread(self.covariance, weighting, points))
-            unadjusted = self.cov_type == "overlap" and self._engine.kinds != SINGLE
+            unadjusted = self.cov_type == "overlap" and not self.has_one_regressor
             if corrected and unadjusted:
                 return np.maximum(error, self.error_of_sums(weighting, points))
             return error
-        if corrected and np.any(np.divide(self.estimate.bw, 2) > self.estimate.bw_var):
+        if corrected and np.any(np.divide(self.estimate.choice.bw, 2) > self.estimate.bw_var):
             # The variance changes within the mean's window, so each row needs its own.
             weighting = weighting._replace(variances=self._noise(None))
             return np.sqrt(self._spread(self.covariance, weighting, points))
@@ -214,16 +224,16 @@ class Uncertainty:
         )
 
     def _spread(self, covariance: Independent, weighting: Weighting, points: Floats) -> Floats:
-        """Return a fit's variance. Away from the data, where shrinking is bias, none is assumed."""
+        """Return a fit's variance. Far from the data, where shrinking is bias, none is assumed."""
         variance = covariance.of_fit(weighting, points)
         if weighting.rule.degree == 0:
             return variance
-        away = self._engine.away(weighting.bw, weighting.rule, points) & ~np.isnan(variance)
-        if away.any():
+        far = self._engine.far_from_data(weighting.bw, weighting.rule, points) & ~np.isnan(variance)
+        if far.any():
             unshrunk = weighting._replace(rule=weighting.rule._replace(shrink=False))
             with np.errstate(over="ignore", invalid="ignore"):
-                wide = covariance.of_fit(unshrunk, points[away])
-            variance[away] = np.where(np.isnan(wide), np.inf, np.maximum(wide, variance[away]))
+                wide = covariance.of_fit(unshrunk, points[far])
+            variance[far] = np.where(np.isnan(wide), np.inf, np.maximum(wide, variance[far]))
         return variance
 
     def _asymptotic(self, level: Floats, points: Floats, bw: Bandwidth) -> Floats:
@@ -245,7 +255,7 @@ class Uncertainty:
     def _variance_error(self, weighting: Weighting, points: Floats) -> Floats:
         """Apply the mean's formula to the squared residuals."""
         estimate = self.estimate
-        covariance = self._covariance_of(estimate.variance_choice.residuals)
+        covariance = self._covariance_of(estimate.variance_curve.left_out_residuals)
         spread = self._spread(covariance, weighting, points)
         return np.sqrt(
             _times(estimate.variance_noise(points), spread) if covariance.local else spread

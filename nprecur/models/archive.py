@@ -38,7 +38,7 @@ def pack(state: State, version: int) -> bytes:
     return buffer.getvalue()
 
 
-def can_store(value: Any) -> bool:
+def can_store(value: object) -> bool:
     """Tell whether `pack` would accept a value."""
     try:
         _encode(value, {}, None)
@@ -72,10 +72,10 @@ def unpack(content: bytes, newest: int, subject: str, rebuild: Callable[[State, 
     )
 
 
-def _encode(value: Any, arrays: dict[int, np.ndarray], name: Any) -> Any:
+def _encode(value: object, arrays: dict[int, np.ndarray], name: object) -> Any:
     """Give JSON's own values as they are, and anything else as ``{kind: content}``."""
 
-    def inner(part: Any) -> Any:
+    def inner(part: object) -> Any:
         return _encode(part, arrays, name)
 
     if isinstance(value, np.generic) and value.dtype.kind in "biufU":
@@ -152,7 +152,7 @@ def _describe_dates(index: pd.DatetimeIndex) -> tuple[Any, ...]:
     return index.tz_convert(None).to_numpy(), zone, freq
 
 
-def _import_path(value: Any) -> list[str] | None:
+def _import_path(value: object) -> list[str] | None:
     """Return the module and attribute under which any process can find `value`."""
     if isinstance(value, ModuleType):
         return None if value.__name__ == "__main__" else [value.__name__, ""]
@@ -167,7 +167,7 @@ def _import_path(value: Any) -> list[str] | None:
     return None
 
 
-def _decode(value: Any, bundle: zipfile.ZipFile) -> Any:
+def _decode(value: object, bundle: zipfile.ZipFile) -> Any:
     if isinstance(value, list):
         return [_decode(part, bundle) for part in value]
     if not isinstance(value, dict):
@@ -178,7 +178,7 @@ def _decode(value: Any, bundle: zipfile.ZipFile) -> Any:
     return _DECODERS[kind](_decode(content, bundle))
 
 
-def _build_index(kind: str, names: list[Any], *content: Any) -> pd.Index:
+def _build_index(kind: str, names: list[Any], *content: object) -> pd.Index:
     index: pd.Index
     match kind, content:
         case "range", _:

@@ -1,18 +1,17 @@
 """Nonlinear autoregression."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Floats
-from ..bandwidth.feasible import Limits
+from .. import limits
+from ..options import lists_options, whole_number
+from ..results.autoreg_results import NPAutoRegResults
+from ..sample.aligned import Regressor
 from ..sample.formula import Sides
 from ..sample.observations import Observations, from_arrays
-from ..sample.variables import Variable, require_few
-from ..timeline import Timeline
-from .autoreg_results import NPAutoRegResults
 from .base import Model, documents_common_options
-from .options import lists_options, read_options, whole_number
 
 
 @documents_common_options
@@ -38,39 +37,29 @@ class NPAutoReg(Model[NPAutoRegResults]):
     """
 
     _results = NPAutoRegResults
-    _shift_option = "lags"
-    _is_autoregression = True
+    _timing_option = "lags"
 
     @lists_options
     def __init__(
         self,
-        endog: Any,
+        endog: object,
         lags: int | list[int] = 1,
         *,
         kernel: str = "gaussian",
         degree: int | str = 0,
-        compact_set: Limits | None = None,
+        compact_set: object = None,
         leave_out: int | str = "auto",
-        dates: Any = None,
-        freq: Any = None,
+        dates: object = None,
+        freq: object = None,
         missing: str = "drop",
     ) -> None:
-        chosen = read_options(kernel, degree, compact_set, leave_out, missing)
-        self._build(from_arrays(endog, endog, dates, freq), chosen, _read_lags(lags))
+        regressors = [Regressor(0, lag) for lag in _read_lags(lags)]
+        self._build(from_arrays(endog, endog, dates, freq), regressors, locals(), 0, True)
 
     @property
     def lags(self) -> list[int]:
         """The lags."""
-        return list(self._lags)
-
-    @property
-    def exog_names(self) -> list[str]:
-        """The names of the lagged series, such as ``rate.L1``."""
-        return [f"{self.endog_names}.L{lag}" for lag in self._lags]
-
-    @property
-    def _variables(self) -> tuple[Variable, ...]:
-        return tuple(Variable(self._data.endog_name and name) for name in self.exog_names)
+        return list(self.frame.lags)
 
     @classmethod
     def _terms(cls, formula: str, left: str | None, right: tuple[str, ...]) -> Sides:
@@ -83,14 +72,8 @@ class NPAutoReg(Model[NPAutoRegResults]):
         return series[0], ()
 
     @classmethod
-    def _from_observations(cls, data: Observations, **keywords: Any) -> Self:
+    def from_observations(cls, data: Observations, keywords: Mapping[str, Any]) -> Self:
         return cls(data, **keywords)
-
-    def _regressor_labels(self) -> list[str]:
-        return [f"{self.endog_names}[t-{lag}]" for lag in self._lags]
-
-    def _automatic_leave_out(self, x: Floats, timeline: Timeline) -> int:
-        return 0
 
 
 def _read_lags(lags: Any) -> tuple[int, ...]:
@@ -98,7 +81,8 @@ def _read_lags(lags: Any) -> tuple[int, ...]:
     given = [
         whole_number(lag, "lags", 1, ", or a list of them") for lag in (lags if listed else [lags])
     ]
-    require_few(len(given) if listed else given[0], f"lags={lags!r} asks for")
+    count = len(given) if listed else given[0]
+    limits.REGRESSORS.check(count, f"The number of regressors, {count},")
     if len(set(given)) < len(given):
         raise ValueError(f"lags must differ from each other; got {lags!r}.")
     return tuple(given) if listed else tuple(range(1, given[0] + 1))

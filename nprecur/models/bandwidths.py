@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..bandwidth.engine import Engine
-from ..bandwidth.feasible import BandwidthSet, Bounds, Limits, unbounded
-from ..bandwidth.selection import Request
-from ..kinds import CONTINUOUS, SINGLE, Bandwidth, Kinds
-from .options import is_word
+from ..bandwidth.feasible import BandwidthSet
+from ..bandwidth.search import Request
+from ..kinds import CONTINUOUS, Bandwidth, Bounds, Box, Kinds, every_bandwidth
+from ..options import is_word
 
 
 class PerRegressor:
@@ -29,37 +28,35 @@ class PerRegressor:
             if all(
                 h > 0 if kind == CONTINUOUS else 0 <= h <= 1 or h == math.inf for h, kind in pairs
             ):
-                return self._pack([h if kind == CONTINUOUS else min(h, 1.0) for h, kind in pairs])
-        valid = "one positive number for the one regressor, or np.inf"
-        if self._kinds != SINGLE:
-            valid = f"a positive number, np.inf, or one of those for each of {self._names}"
-            valid += ", with a weight from 0 to 1 for a category" * (
-                set(self._kinds) != {CONTINUOUS}
-            )
+                return tuple(h if kind == CONTINUOUS else min(h, 1.0) for h, kind in pairs)
+        valid = f"one positive number, np.inf, or one of those for each of {self._names}"
+        if set(self._kinds) != {CONTINUOUS}:
+            valid += ", with a weight from 0 to 1 for a category"
         raise ValueError(f"{option} must be {alternative}{valid}; got {bw!r}.")
 
-    def request(self, bw: Any, bw_set: Any, option: str, engine: Engine) -> Request:
+    def request(self, bw: Any, bw_set: Any, option: str, n_visits: int) -> Request:
         """Check a bandwidth option together with its set."""
+        everything = every_bandwidth(self._kinds)
         if not is_word(bw, "cv"):
             if bw_set is not None:
                 raise ValueError(
                     f"{option}_set limits a search, so it needs {option}='cv'. Drop one of them."
                 )
-            return Request(self.bandwidth(bw, option, "'cv', "), engine.unbounded)
+            return Request(everything, self.bandwidth(bw, option, "'cv', "))
         if bw_set is None:
-            return Request(None, engine.unbounded)
+            return Request(everything)
         valid, sets = "a BandwidthSet, or (low, high) with 0 <= low <= high and high > 0", []
         for entry, kind in self._entries(bw_set, f"{option}_set", valid):
-            widest = unbounded((kind, kind))[0]
+            widest = every_bandwidth((kind,))[0]
             if isinstance(entry, BandwidthSet):
-                entry = entry.bounds(engine.n_visits)
+                entry = entry.bounds(n_visits)
             low, high = widest if entry is None else _pair(entry, f"{option}_set", valid)
             if not 0 <= low <= widest[1] or (high == 0 and kind == CONTINUOUS):
                 raise ValueError(f"{option}_set must be {valid}; got {bw_set!r}.")
             sets.append((low, min(high, widest[1])))
-        return Request(None, self._pack(sets))
+        return Request(tuple(sets))
 
-    def compact_set(self, given: Any) -> Limits | None:
+    def compact_set(self, given: Any) -> Box | None:
         """Check the set C."""
         if given is None:
             return None
@@ -68,7 +65,7 @@ class PerRegressor:
             sets.append(everything if entry is None else _pair(entry, "compact_set", valid))
             if kind != CONTINUOUS and sets[-1] != everything:
                 raise ValueError("compact_set cannot limit a category. Give None for it.")
-        return self._pack(sets)
+        return tuple(sets)
 
     def _entries(self, given: Any, option: str, valid: str) -> list[tuple[Any, str]]:
         """Give each regressor its set. A lone set is for all the continuous ones."""
@@ -77,25 +74,22 @@ class PerRegressor:
             return [(listed if kind == CONTINUOUS else None, kind) for kind in self._kinds]
         if isinstance(listed, list | tuple | np.ndarray) and len(listed) == len(self._kinds):
             return list(zip(listed, self._kinds, strict=True))
-        several = f", or one such (or None) for each of {self._names}" * (self._kinds != SINGLE)
-        raise ValueError(f"{option} must be {valid}{several}; got {given!r}.")
+        raise ValueError(
+            f"{option} must be {valid}, or one such (or None) for each of {self._names}; got "
+            f"{given!r}."
+        )
 
     def _in_order(self, given: Any, option: str) -> Any:
         """Turn entries given by name into a list."""
-        named = (
-            isinstance(given, pd.Series) and self._kinds != SINGLE and given.index.dtype.kind != "i"
-        )
+        named = isinstance(given, pd.Series) and len(given) > 1 and given.index.dtype.kind != "i"
         if not named and not isinstance(given, Mapping):
             return given
         for name in set(dict(given)) - set(self._names):
             raise ValueError(f"{option} names {name!r}, but the regressors are {self._names}.")
         return [given.get(name) for name in self._names]
 
-    def _pack(self, entries: list[Any]) -> Any:
-        return entries[0] if self._kinds == SINGLE else tuple(entries)
 
-
-def _numbers(value: Any) -> list[float] | None:
+def _numbers(value: object) -> list[float] | None:
     try:
         array = np.asarray(value)
     except ValueError:
@@ -105,17 +99,8 @@ def _numbers(value: Any) -> list[float] | None:
     )
 
 
-def _pair(value: Any, name: str, valid: str) -> Bounds:
+def _pair(value: object, name: str, valid: str) -> Bounds:
     values = _numbers(value)
     if values is None or len(values) != 2 or not values[0] <= values[1]:
         raise ValueError(f"{name} must be {valid}; got {value!r}.")
     return values[0], values[1]
-
-
-def spread_out(label: str, value: Bandwidth, names: Sequence[str]) -> dict[str, Any]:
-    """Give a value its label or, if it has an entry for each of several regressors, one each."""
-    if not isinstance(value, tuple):
-        return {label: value}
-    if len(value) == 1:
-        return {label: value[0]}
-    return {f"{label}_{name}": each for name, each in zip(names, value, strict=True)}

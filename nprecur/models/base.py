@@ -1,34 +1,28 @@
 """What the three models share. They differ only in how they align their sample."""
 
 import textwrap
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..bandwidth.engine import PRODUCT_DEGREES, engine_for
-from ..bandwidth.feasible import Limits
-from ..bandwidth.regression import Regression
-from ..bandwidth.selection import Request
-from ..inference.estimate import Estimate
-from ..inference.shocks import OnePeriod
-from ..inference.uncertainty import COV_TYPES, OVERLAP_TYPES, Uncertainty
-from ..kinds import CONTINUOUS, SINGLE, as_matrix
+from ..bandwidth.search import Request
+from ..estimators.estimate import Estimate
+from ..estimators.regression import Regression
+from ..inference.uncertainty import OVERLAP_TYPES, Uncertainty
+from ..options import lists_options, read_missing
+from ..results.fitted import Fitted
+from ..results.npresults import NPResults
+from ..results.problem import Problem
 from ..sample import observations
-from ..sample.aligned import align, require_variation
+from ..sample.aligned import Regressor
 from ..sample.formula import Sides, callers_scope, split_formula
+from ..sample.model_frame import ModelFrame
 from ..sample.observations import Observations
-from ..sample.variables import Variable, names_of
-from ..smoothing.kernels import KERNELS
-from ..timeline import Timeline, require_affordable
-from . import options
+from . import saving
 from .bandwidths import PerRegressor
-from .options import Options, lists_options
-from .results import NPResults
-from .saving import Stored
+from .settings import read_cov_type, read_degree, read_maxlags, read_settings
 
 _Results = TypeVar("_Results", bound=NPResults)
 _Class = TypeVar("_Class", bound=type)
@@ -63,28 +57,34 @@ def documents_common_options(model: _Class) -> _Class:
     return model
 
 
-class Model(Stored, Generic[_Results]):
+class Model(Generic[_Results]):
     """A kernel regression on an aligned sample."""
 
-    _results: Callable[..., _Results]
-    _shift_option: ClassVar[str]
-    _is_autoregression: ClassVar[bool] = False
+    _results: type[_Results]
+    _timing_option: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("nprecur."):
+            saving.MODELS[cls.__name__] = cls
 
     def _build(
-        self, data: Observations, chosen: Options, lags: tuple[int, ...] = (0,), horizon: int = 0
+        self,
+        data: Observations,
+        regressors: Sequence[Regressor],
+        options: Mapping[str, object],
+        horizon: int = 0,
+        autoregressive: bool = False,
     ) -> None:
-        self._data, self._lags, self._lag, self._horizon = data, lags, max(lags), horizon
-        self._sample = sample = align(data, lags, horizon, chosen.missing)
-        self._kinds = data.kinds * len(lags)
-        require_variation(sample.x, data.variables * len(lags))
-        self._per_regressor = PerRegressor(self.exog_names, self._kinds)
-        compact_set = self._per_regressor.compact_set(chosen.compact_set)
-        self._options = chosen._replace(compact_set=compact_set)
-        self._require_degree(chosen.degree)
-        self._regression = self._regression_on(sample.y, sample.x, sample.timeline)
+        missing = read_missing(options["missing"])
+        self.frame = frame = ModelFrame(data, regressors, horizon, autoregressive, missing)
+        self._per_regressor = PerRegressor(frame.names, frame.kinds)
+        self.problem = Problem(frame, read_settings(options, frame))
+        self.problem.regression.engine  # noqa: B018 (a job that is too large is refused here)
 
     @classmethod
-    def from_formula(cls, formula: str, data: Any, subset: Any = None, **keywords: Any) -> Self:
+    def from_formula(
+        cls, formula: str, data: object, subset: object = None, **keywords: object
+    ) -> Self:
         """Build the model from a formula.
 
         Parameters
@@ -107,32 +107,43 @@ class Model(Stored, Generic[_Results]):
         codes = cls._terms(formula, *split_formula(formula))
         time = keywords.pop("dates", None), keywords.pop("freq", None)
         observed = observations.from_formula(formula, codes, data, subset, *time, callers_scope(1))
-        return cls._from_observations(observed, **keywords)
+        return cls.from_observations(observed, keywords)
+
+    @classmethod
+    def from_observations(cls, data: Observations, keywords: Mapping[str, Any]) -> Self:
+        """Build the model from series that have been read already."""
+        return cls(data, None, **keywords)  # type: ignore[call-arg]
 
     @property
     def endog(self) -> Floats:
         """The response in the rows used, after any horizon is summed."""
-        return _read_only(self._sample.y)
+        return _read_only(self.frame.sample.y)
 
     @property
     def exog(self) -> Floats:
         """The regressors in the rows used, after any lag. A category is its level's position."""
-        return as_matrix(_read_only(self._sample.x))
+        return _read_only(self.frame.sample.x)
 
     @property
     def endog_names(self) -> str:
         """The response's name."""
-        return self._data.endog_name or "y"
+        return self.frame.response_name
 
     @property
     def exog_names(self) -> list[str]:
         """The regressors' names."""
-        return names_of(self._variables)
+        return list(self.frame.names)
 
     @property
     def formula(self) -> str | None:
         """The formula, if the model was built from one."""
-        return self._data.formula
+        return self.frame.data.formula
+
+    @property
+    def keywords(self) -> dict[str, object]:
+        """The options that would build this model again from its observations."""
+        timing = {self._timing_option: getattr(self, self._timing_option)}
+        return timing | self.problem.settings._asdict() | {"missing": self.frame.missing}
 
     @lists_options
     def cv(self, bw: ArrayLike, *, degree: int | None = None) -> float:
@@ -150,12 +161,11 @@ class Model(Stored, Generic[_Results]):
         float
             The mean squared left-out residual over the compact set.
         """
-        bandwidth = self._per_regressor.bandwidth(bw, "bw")
-        if degree is None and self._options.degree == "cv":
+        bandwidth, own = self._per_regressor.bandwidth(bw, "bw"), self.problem.settings.degree
+        if degree is None and own == "cv":
             raise ValueError("The model's degree is 'cv', so pass degree=0, 1 or 2 as well as bw.")
-        degree = options.read_degree(self._options.degree if degree is None else degree)
-        self._require_degree(degree)
-        return self._regression.selector.criterion(degree).value(bandwidth)
+        degree = read_degree(own if degree is None else degree, self.frame)
+        return self.problem.regression.selector.criterion(degree).value(bandwidth)
 
     @lists_options
     def fit(
@@ -163,8 +173,8 @@ class Model(Stored, Generic[_Results]):
         bw: ArrayLike = "cv",
         *,
         bw_var: ArrayLike = "cv",
-        bw_set: Limits | None = None,
-        bw_var_set: Limits | None = None,
+        bw_set: object = None,
+        bw_var_set: object = None,
         cov_type: str | None = None,
         cov_kwds: Mapping[str, int] | None = None,
     ) -> _Results:
@@ -190,43 +200,56 @@ class Model(Stored, Generic[_Results]):
         NPResults
             The fitted model.
         """
-        mean, variance = self._requests(self._regression, bw, bw_var, bw_set, bw_var_set)
-        cov_type = self._read_cov_type(cov_type)
-        maxlags = options.read_maxlags(cov_type, cov_kwds, len(self._sample.y))
-        return self._fit(mean, variance, cov_type, maxlags)
+        mean, variance = self.requests(self.problem.regression, bw, bw_var, bw_set, bw_var_set)
+        cov_type = read_cov_type(cov_type, self.problem)
+        maxlags = read_maxlags(cov_type, cov_kwds, len(self.endog))
+        return self.carry_out(mean, variance, cov_type, maxlags)
 
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {' '.join(self._timing())}, {len(self._sample.y)} rows>"
-
-    def _requests(
+    def requests(
         self,
         regression: Regression,
-        bw: Any = "cv",
-        bw_var: Any = "cv",
-        bw_set: Any = None,
-        bw_var_set: Any = None,
+        bw: object = "cv",
+        bw_var: object = "cv",
+        bw_set: object = None,
+        bw_var_set: object = None,
     ) -> tuple[Request, Request]:
         """Check the bandwidth options of the mean and the variance."""
         return (
-            self._per_regressor.request(bw, bw_set, "bw", regression.engine),
-            self._per_regressor.request(bw_var, bw_var_set, "bw_var", regression.engine),
+            self._per_regressor.request(bw, bw_set, "bw", regression.n_visits),
+            self._per_regressor.request(bw_var, bw_var_set, "bw_var", regression.n_visits),
         )
 
-    def _with_data(self, data: Observations) -> Self:
-        """Return the same model for other observations."""
-        return self._from_observations(data, **self._keywords())
-
-    def _keywords(self) -> dict[str, Any]:
-        return {self._shift_option: getattr(self, self._shift_option), **self._options._asdict()}
-
-    def _fit(
+    def carry_out(
         self, mean: Request, variance: Request, cov_type: str, maxlags: int | None
     ) -> _Results:
-        estimate = Estimate(self._regression, mean, variance)
+        """Fit with options that have been checked."""
+        estimate = Estimate(self.problem.regression, mean, variance)
         if mean.bw is None:
-            estimate.mean_choice  # noqa: B018 (the search runs here, where the user expects it)
-        series = self._one_period() if cov_type in OVERLAP_TYPES else None
-        return self._results(self, Uncertainty(estimate, cov_type, maxlags, series))
+            estimate.choice  # noqa: B018 (the search runs here, where the user expects it)
+        series = self.problem.one_period_series if cov_type in OVERLAP_TYPES else None
+        uncertainty = Uncertainty(estimate, cov_type, maxlags, series)
+        return self._results(self, Fitted(self.problem, uncertainty))
+
+    def to_bytes(self, fitted: Fitted | None = None) -> bytes:
+        """Return the saved form of the model, or of one of its fits."""
+        return saving.pack(saving.state_of(self, fitted))
+
+    def reduce(self, fitted: Fitted | None = None) -> tuple[object, ...]:
+        """Return what `pickle` needs for the model, or for one of its fits."""
+        return saving.loads, (self.to_bytes(fitted),)
+
+    def rebuild(self, fitted: Fitted | None = None) -> object:
+        """Copy the model, or one of its fits. The arrays are never written to, and are shared."""
+        return saving.rebuild(saving.state_of(self, fitted, in_memory=True))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self.reduce()
+
+    def __deepcopy__(self, memo: dict[int, object]) -> object:
+        return self.rebuild()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {' '.join(self.frame.timing)}, {len(self.endog)} rows>"
 
     @classmethod
     def _terms(cls, formula: str, left: str | None, right: tuple[str, ...]) -> Sides:
@@ -237,133 +260,11 @@ class Model(Stored, Generic[_Results]):
             )
         return left, right
 
-    @classmethod
-    def _from_observations(cls, data: Observations, **keywords: Any) -> Self:
-        return cls(data, None, **keywords)  # type: ignore[call-arg]
 
-    @property
-    def _variables(self) -> tuple[Variable, ...]:
-        """The regressors, as a prediction reads them."""
-        return self._data.variables
-
-    def _timing(self) -> tuple[str, str]:
-        """Say what is regressed on what, in two phrases."""
-        return self._response_label(), f"on {', '.join(self._regressor_labels())}"
-
-    def _response_label(self) -> str:
-        return f"{self.endog_names}[t]"
-
-    def _regressor_labels(self) -> list[str]:
-        return [f"{name}[t{f'-{self._lag}' if self._lag else ''}]" for name in self.exog_names]
-
-    def _one_period(self) -> OnePeriod | None:
-        return None
-
-    def _at_one_period(self) -> "Model[Any]":
-        """Return the model on which the kernel tests run."""
-        return self
-
-    def _block_for_tests(self) -> int:
-        """Return the fit's block, or else one for negative autocorrelation, which tests feel."""
-        selector, sample = self._regression.selector, self._sample
-        if selector.leave_out or not self._has_time_axis:
-            return selector.leave_out
-        automatic = self._leave_out(sample.x, sample.timeline) == "auto"
-        return self._regression.block_needed(selector, -1) if automatic else 0
-
-    def _regression_on(self, y: Floats, x: Floats, timeline: Timeline) -> Regression:
-        """Apply the model's options to some rows, and decide nothing by any others."""
-        chosen, objection = self._options, self._data.axis.objection
-        engine = engine_for(x, self._kinds, KERNELS[chosen.kernel], chosen.compact_set, timeline)
-        if chosen.compact_set is not None and not engine.n_visits:
-            ranges = " and ".join(
-                f"{name!r} runs from {column.min():.6g} to {column.max():.6g}"
-                for name, column, kind in zip(
-                    self.exog_names, as_matrix(x).T, self._kinds, strict=True
-                )
-                if kind == CONTINUOUS
-            )
-            raise ValueError(
-                f"compact_set={chosen.compact_set} holds no row: {ranges}. Widen it, or leave it "
-                "out."
-            )
-        if objection:
-            objection = (
-                f"The residuals are autocorrelated, so the fit needs a time axis. {objection}"
-            )
-        return Regression(y, engine, chosen.degree, self._leave_out(x, timeline), objection)
-
-    def _require_degree(self, degree: int | str) -> None:
-        if self._kinds != SINGLE and degree not in (*PRODUCT_DEGREES, "cv"):
-            raise ValueError(
-                f"degree={degree} needs a single, continuous regressor. Use 0, 1 or 'cv'."
-            )
-
-    def _automatic_leave_out(self, x: Floats, timeline: Timeline) -> int | str:
-        # In rows sorted by a regressor, autocorrelated residuals are a sign of bias.
-        unordered = self._data.axis.is_cross_section or self._is_sorted_by_regressor(x, timeline)
-        return 0 if unordered else "auto"
-
-    def _is_sorted_by_regressor(self, x: Floats, timeline: Timeline) -> bool:
-        x = x if timeline.periods is None else x[timeline.periods.argsort(kind="stable")]
-        columns = zip(as_matrix(x).T, self._kinds, strict=True)
-        return any(_is_sorted(column) for column, kind in columns if kind == CONTINUOUS)
-
-    @cached_property
-    def _has_time_axis(self) -> bool:
-        axis, sample = self._data.axis, self._sample
-        timed = self._lag or self._horizon or axis.is_dated
-        return not axis.objection and bool(
-            timed or not self._is_sorted_by_regressor(sample.x, sample.timeline)
-        )
-
-    @cached_property
-    def _labels(self) -> pd.Index | None:
-        labels = self._data.axis.labels
-        return (
-            labels[self._sample.positions] if self._data.labelled and labels is not None else None
-        )
-
-    def _leave_out(self, x: Floats, timeline: Timeline) -> int | str:
-        given = self._options.leave_out
-        leave_out = self._automatic_leave_out(x, timeline) if given == "auto" else given
-        if isinstance(leave_out, int) and leave_out > 0:
-            self._data.axis.require()
-            require_affordable(len(x), leave_out, "leave_out")
-            if leave_out > timeline.longest_block():
-                option = f"horizon={self._horizon}" if given == "auto" else f"leave_out={given}"
-                raise ValueError(
-                    f"{option} is too long for the {len(x)} usable rows: with that "
-                    "many periods left out on each side, cross-validation has no data for some "
-                    "row. Supply more data, or shorten it."
-                )
-        return leave_out
-
-    def _read_cov_type(self, cov_type: str | None) -> str:
-        if cov_type is None:
-            return "overlap" if self._horizon > 1 else "kt"
-        cov_type = options.one_of(cov_type, COV_TYPES, "cov_type")
-        if cov_type in OVERLAP_TYPES and not self._horizon:
-            raise ValueError(
-                f"cov_type={cov_type!r} needs the one-period returns of an NPPredictiveRegression. "
-                "Use that model, or 'kt', 'kt_asymptotic' or 'HAC'."
-            )
-        if cov_type == "kt_asymptotic" and self._options.degree != 0:
-            raise ValueError("cov_type='kt_asymptotic' holds for degree=0 only. Use 'kt'.")
-        if cov_type == "HAC":
-            self._data.axis.require()
-        return cov_type
+AnyModel = Model[Any]
 
 
 def _read_only(values: Floats) -> Floats:
     view = values.view()
     view.flags.writeable = False
     return view
-
-
-def _is_sorted(x: Floats) -> bool:
-    """Tell whether x is monotonic, looking at its start first since that nearly always decides."""
-    start = x[:16].tolist()
-    if start not in (sorted(start), sorted(start, reverse=True)):
-        return False
-    return bool((x[1:] >= x[:-1]).all() or (x[1:] <= x[:-1]).all())

@@ -1,20 +1,10 @@
 """Predictive regression at any horizon."""
 
-from functools import cached_property
-from typing import Any
-
-import numpy as np
-
-from ..arrays import Floats
-from ..bandwidth.feasible import Limits
-from ..inference.shocks import OnePeriod
-from ..sample.aligned import in_time_order, summed
+from ..options import lists_options, whole_number
+from ..results.predictive_results import NPPredictiveResults
+from ..sample.aligned import Regressor
 from ..sample.observations import from_arrays
-from ..smoothing.sorting import unsort
-from ..timeline import Timeline
 from .base import Model, documents_common_options
-from .options import lists_options, read_options, whole_number
-from .predictive_results import NPPredictiveResults
 
 
 @documents_common_options
@@ -45,48 +35,27 @@ class NPPredictiveRegression(Model[NPPredictiveResults]):
     """
 
     _results = NPPredictiveResults
-    _shift_option = "horizon"
+    _timing_option = "horizon"
 
     @lists_options
     def __init__(
         self,
-        endog: Any,
-        exog: Any,
+        endog: object,
+        exog: object,
         *,
         horizon: int = 1,
         kernel: str = "gaussian",
         degree: int | str = 0,
-        compact_set: Limits | None = None,
+        compact_set: object = None,
         leave_out: int | str = "auto",
-        dates: Any = None,
-        freq: Any = None,
+        dates: object = None,
+        freq: object = None,
         missing: str = "drop",
     ) -> None:
-        chosen = read_options(kernel, degree, compact_set, leave_out, missing)
-        horizon = whole_number(horizon, "horizon", 1)
-        self._build(from_arrays(endog, exog, dates, freq), chosen, horizon=horizon)
+        horizon, data = whole_number(horizon, "horizon", 1), from_arrays(endog, exog, dates, freq)
+        self._build(data, [Regressor(k) for k in range(len(data.variables))], locals(), horizon)
 
     @property
     def horizon(self) -> int:
         """How many periods of returns are added up."""
-        return self._horizon
-
-    def _response_label(self) -> str:
-        return summed(self.endog_names, self._horizon)
-
-    def _at_one_period(self) -> Model[Any]:
-        return self if self._horizon == 1 else self._short
-
-    @cached_property
-    def _short(self) -> Model[Any]:
-        # A block that the user gave for overlapping sums says nothing about one-period returns.
-        chosen = self._options._replace(leave_out="auto")
-        return NPPredictiveRegression(self._data, None, **chosen._asdict())
-
-    def _one_period(self) -> OnePeriod:
-        series = in_time_order(self._data)
-        origins = unsort(np.arange(len(series.endog)), series.positions)[self._sample.positions]
-        return OnePeriod(series.endog, series.exog, series.earlier(1), origins, self._horizon)
-
-    def _automatic_leave_out(self, x: Floats, timeline: Timeline) -> int | str:
-        return self._horizon if self._horizon > 1 else super()._automatic_leave_out(x, timeline)
+        return self.frame.horizon

@@ -6,15 +6,14 @@ older states in `_upgrade`; the files in tests/saved must always load.
 """
 
 import os
-import shutil
-import uuid
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from ..bandwidth.selection import Choice, Request
+from ..bandwidth.search import Choice, Request
+from ..results.fitted import Fitted
+from ..results.problem import Problem
 from ..sample.formula import split_formula
 from ..sample.observations import Observations
 from ..sample.spacing import Spacing
@@ -24,41 +23,20 @@ from ..sample.variables import Variable
 from . import archive
 from .archive import State
 
-if TYPE_CHECKING:
-    from .base import Model
-    from .results import NPResults
-
 FORMAT_VERSION = 2
+MODELS: dict[str, Any] = {}  # each model enters its class here
 
 
-class Stored:
-    """Makes `pickle` and `copy.deepcopy` go through the plain state."""
+class _Model(Protocol):
+    problem: Problem
 
-    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
-        return loads, (archive.pack(_state(self), FORMAT_VERSION),)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        # The arrays are never written to, so the copy can share them, and local functions too.
-        return _rebuild(_state(self, in_memory=True), FORMAT_VERSION)
+    @property
+    def keywords(self) -> dict[str, object]: ...
 
 
-def save(results: "NPResults", path: str | os.PathLike[str]) -> None:
-    """Write results to a file, all at once or not at all."""
-    content = archive.pack(_state(results), FORMAT_VERSION)
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save to {str(path)!r}: its folder does not exist.")
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+def pack(state: State) -> bytes:
+    """Encode a state in the current format."""
+    return archive.pack(state, FORMAT_VERSION)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -81,7 +59,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     ValueError
         If the file is damaged, is not nprecur's, or comes from a newer version.
     """
-    return archive.unpack(Path(path).read_bytes(), FORMAT_VERSION, repr(str(path)), _rebuild)
+    return archive.unpack(Path(path).read_bytes(), FORMAT_VERSION, repr(str(path)), rebuild)
 
 
 def loads(content: bytes) -> Any:
@@ -97,25 +75,24 @@ def loads(content: bytes) -> Any:
     NPResults or Model
         The object that was stored.
     """
-    return archive.unpack(content, FORMAT_VERSION, "The content", _rebuild)
+    return archive.unpack(content, FORMAT_VERSION, "The content", rebuild)
 
 
 loads.__module__ = "nprecur"  # Pickles refer to this name, so it must be one that never moves.
 
 
-def _state(stored: Any, in_memory: bool = False) -> State:
-    model: Model[Any] = getattr(stored, "model", stored)
-    data, axis = model._data, model._data.axis
+def state_of(model: _Model, fitted: Fitted | None, in_memory: bool = False) -> State:
+    """Describe a model, or one of its fits."""
+    data = model.problem.frame.data
+    axis = data.axis
     response = data.response and vars(data.response)
     if response and not in_memory and not archive.can_store(response):
         response = {"code": response["code"], "columns": {}}  # only a backtest will miss the rest
     return {
-        "model": next(
-            c.__name__ for c in type(model).__mro__ if c.__module__.startswith("nprecur.")
-        ),
-        "options": model._keywords(),
+        "model": next(c.__name__ for c in type(model).__mro__ if c in MODELS.values()),
+        "options": model.keywords,
         "endog": data.endog,
-        "exog": None if data.exog is data.endog else data.exog,
+        "exog": None if model.problem.frame.autoregressive else data.exog,
         "endog_name": data.endog_name,
         "regressors": [
             variable._asdict() | {"term": variable.term and vars(variable.term)}
@@ -134,37 +111,24 @@ def _state(stored: Any, in_memory: bool = False) -> State:
             "objection": axis.objection,
             "is_cross_section": axis.is_cross_section,
         },
-        "fit": None if stored is model else _fit_state(stored),
+        "fit": fitted and _fit_state(fitted),
     }
 
 
-def _fit_state(results: "NPResults") -> State:
-    def searched(choice: Choice, request: Request) -> State:
-        return {
-            "bw": choice.bw,
-            "set": request.bounds,
-            "degree": choice.degree,
-            "tried": choice.tried,
-        }
-
-    estimate = results._estimate
+def _fit_state(fitted: Fitted) -> State:
+    estimate, uncertainty = fitted.estimate, fitted.uncertainty
+    variance = estimate.variance_curve.choice
     return {
-        "leave_out": results.leave_out,
-        "mean": searched(estimate.mean_choice, estimate.mean_request),
-        "variance": searched(estimate.variance_choice, estimate.variance_request),
-        "cov_type": results.cov_type,
-        "maxlags": results._uncertainty.maxlags if results.cov_type == "HAC" else None,
+        "leave_out": estimate.regression.selector.leave_out,
+        "mean": estimate.choice._asdict() | {"set": estimate.mean_request.bounds},
+        "variance": variance._asdict() | {"set": estimate.variance_request.bounds},
+        "cov_type": uncertainty.cov_type,
+        "maxlags": uncertainty.maxlags if uncertainty.cov_type == "HAC" else None,
     }
 
 
-def _rebuild(state: State, version: int) -> Any:
-    from .autoreg import NPAutoReg
-    from .predictive import NPPredictiveRegression
-    from .regression import NPRegression
-
-    kinds: dict[str, Any] = {
-        k.__name__: k for k in (NPRegression, NPAutoReg, NPPredictiveRegression)
-    }
+def rebuild(state: State, version: int = FORMAT_VERSION) -> object:
+    """Turn a state back into a model, or into results."""
     state = _upgrade(state, version)
     time, fit = state["time"], state["fit"]
     axis = TimeAxis(
@@ -177,7 +141,9 @@ def _rebuild(state: State, version: int) -> Any:
     )
     data = Observations(
         state["endog"],
-        state["endog"] if state["exog"] is None else state["exog"],
+        (state["endog"] if state["exog"] is None else state["exog"]).reshape(
+            len(state["endog"]), -1
+        ),
         state["endog_name"],
         tuple(
             Variable(**regressor | {"term": regressor["term"] and Term(**regressor["term"])})
@@ -189,14 +155,22 @@ def _rebuild(state: State, version: int) -> Any:
         state["response"] and Term(**state["response"]),
         state["subset"],
     )
-    model = kinds[state["model"]]._from_observations(data, **state["options"])
+    model = MODELS[state["model"]].from_observations(data, state["options"])
     if fit is None:
         return model
-    model._regression.leave_out = fit["leave_out"]
-    mean, variance = (
-        Request(s["bw"], s["set"], s["degree"], s["tried"]) for s in (fit["mean"], fit["variance"])
-    )
-    return model._fit(mean, variance, fit["cov_type"], fit["maxlags"])
+    regression = model.problem.regression
+    regression.settings = regression.settings._replace(leave_out=fit["leave_out"])
+    requests = _request(fit["mean"]), _request(fit["variance"])
+    return model.carry_out(*requests, fit["cov_type"], fit["maxlags"])
+
+
+def _request(saved: State) -> Request:
+    def as_tuple(bw: float | tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(np.ravel(bw).tolist())
+
+    tried = {degree: list(map(as_tuple, each)) for degree, each in saved["tried"].items()}
+    bounds = tuple(map(tuple, np.reshape(saved["set"], (-1, 2)).tolist()))
+    return Request(bounds, choice=Choice(saved["degree"], as_tuple(saved["bw"]), tried))
 
 
 def _upgrade(state: State, version: int) -> State:

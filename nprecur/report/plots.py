@@ -1,7 +1,7 @@
 """Figures. matplotlib is imported only when one is drawn."""
 
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -9,20 +9,25 @@ import pandas as pd
 from ..arrays import Flags, Floats
 from .escaping import for_plot
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
+
 FIT, REFERENCE, DATA = "C0", "C3", "0.55"
 FITTED = "Fitted value"
 THIN_ROWS = 10  # local_nobs below which the plots mark the data as thin
 _MAX_MARKERS, _MAX_TICKS, _EMPTY = 5000, 60, "0.88"
 
 
-def axes(ax: Any) -> Any:
+def axes(ax: "Axes | None") -> "Axes":
     """Return `ax`, or the axes of a new figure."""
     import matplotlib.pyplot as plt
 
     return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
-def panels(fig: Any, count: int) -> Any:
+def panels(fig: "Figure | None", count: int) -> "list[Axes]":
     """Return a list of new axes on `fig`, or on a new figure."""
     import matplotlib.pyplot as plt
 
@@ -34,7 +39,7 @@ def panels(fig: Any, count: int) -> Any:
     return [fig.add_subplot(rows, columns, k + 1) for k in range(count)]
 
 
-def finish(ax: Any, xlabel: str, ylabel: str, title: str = "") -> Any:
+def finish(ax: "Axes", xlabel: str, ylabel: str, title: str = "") -> "Figure":
     """Label the axes, add a legend if there is one to add, and return the figure."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
@@ -47,17 +52,22 @@ def finish(ax: Any, xlabel: str, ylabel: str, title: str = "") -> Any:
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize="small")
-    return ax.figure
+    return figure_of(ax)
 
 
-def move_legends_below(figure: Any) -> Any:
+def figure_of(ax: "Axes") -> "Figure":
+    """Return the figure that holds some axes."""
+    return cast("Figure", ax.figure)
+
+
+def move_legends_below(figure: "Figure") -> "Figure":
     """Replace the legends of a figure that `panels` made with one that hides no data."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries = dict(zip(labels, handles, strict=True)) | entries
-        if labels:
-            ax.get_legend().remove()
+        if legend := ax.get_legend():
+            legend.remove()
     style = {"fontsize": "small", "frameon": False}
     if len(figure.axes) == 1:
         figure.axes[0].legend(
@@ -74,7 +84,7 @@ def _wrapped(text: str, width: int) -> str:
 
 
 def scatter(
-    ax: Any, x: Any, y: Floats, label: str | None = None, colour: str = DATA, size: float = 3
+    ax: "Axes", x: Any, y: Floats, label: str | None = None, colour: str = DATA, size: float = 3
 ) -> None:
     """Draw the data, or an even selection of them if they would only blot the figure."""
     step = max(-(-len(y) // _MAX_MARKERS), 1)
@@ -86,7 +96,7 @@ def scatter(
 
 
 def curve_with_band(
-    ax: Any, curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str], view: Floats
+    ax: "Axes", curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str], view: Floats
 ) -> None:
     """Draw a fit with its band and a reference line, and mark where data are thin.
 
@@ -111,7 +121,7 @@ def curve_with_band(
 
 
 def levels_with_intervals(
-    ax: Any, curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str]
+    ax: "Axes", curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str]
 ) -> None:
     """Draw what `curve_with_band` does, for the levels of a category."""
     places, (centre, lower, upper, _) = np.arange(len(curve)), curve.to_numpy(float).T
@@ -135,7 +145,9 @@ def levels_with_intervals(
     ax.set_xlim(-0.5, len(places) - 0.5)
 
 
-def contour(ax: Any, across: Floats, up: Floats, surface: Floats, empty: Flags, label: str) -> None:
+def contour(
+    ax: "Axes", across: Floats, up: Floats, surface: Floats, empty: Flags, label: str
+) -> None:
     """Draw a surface as filled contours, and grey out where it is `empty` of data."""
     from matplotlib.ticker import MaxNLocator
 
@@ -150,11 +162,11 @@ def contour(ax: Any, across: Floats, up: Floats, surface: Floats, empty: Flags, 
         ax.fill([], [], color=_EMPTY, label="No data nearby")  # for the legend
 
 
-def criterion_curve(ax: Any, path: pd.DataFrame, bw: float, degree: int) -> None:
+def criterion_curve(ax: "Axes", path: pd.DataFrame, bw: float, degree: int) -> None:
     """Draw each degree's criterion against the bandwidth, with its flat fit as a level line."""
     for each, part in path.groupby("degree"):
         finite, flat = part[np.isfinite(part["bw"])], part[np.isinf(part["bw"])]
-        style = {"color": f"C{each}", "linewidth": 1.2}
+        style: dict[str, Any] = {"color": f"C{each}", "linewidth": 1.2}
         ax.plot(finite["bw"], finite["cv"], ".-", label=f"Degree {each}", **style)
         for level in flat["cv"]:
             chosen = ", selected" if np.isinf(bw) and each == degree else ""
@@ -169,7 +181,7 @@ def criterion_curve(ax: Any, path: pd.DataFrame, bw: float, degree: int) -> None
         _plain_log_ticks(ax.yaxis)
 
 
-def _plain_log_ticks(axis: Any) -> None:
+def _plain_log_ticks(axis: "Axis") -> None:
     """Label a short logarithmic axis at 1, 2 and 5, since matplotlib's labels would collide."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -180,7 +192,7 @@ def _plain_log_ticks(axis: Any) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def criterion_by_weight(ax: Any, weights: Floats, values: Floats, selected: float) -> None:
+def criterion_by_weight(ax: "Axes", weights: Floats, values: Floats, selected: float) -> None:
     """Draw the criterion against the weight of a category's other levels."""
     ax.plot(weights, values, ".-", color=FIT, linewidth=1.2)
     ax.axvline(
@@ -189,8 +201,13 @@ def criterion_by_weight(ax: Any, weights: Floats, values: Floats, selected: floa
 
 
 def residual_panels(
-    fig: Any, time: pd.Index, x: Floats, residuals: Floats, correlations: Floats, x_name: str
-) -> Any:
+    fig: "Figure | None",
+    time: pd.Index,
+    x: Floats,
+    residuals: Floats,
+    correlations: Floats,
+    x_name: str,
+) -> "Figure":
     """Draw standardised residuals over time and against x, their quantiles and their ACF."""
     from scipy.special import ndtri
 
@@ -216,7 +233,7 @@ def residual_panels(
     return finish(acf, "Lag", "Autocorrelation", "Correlogram")
 
 
-def fan(ax: Any, history: pd.Series, mean: pd.Series, bands: dict[str, Floats]) -> None:
+def fan(ax: "Axes", history: pd.Series, mean: pd.Series, bands: dict[str, Floats]) -> None:
     """Draw recent values, then the forecast inside its intervals, widest first."""
     past, future = plottable(history.index), plottable(mean.index)
     ax.plot(past, history.to_numpy(), color="black", linewidth=1.2, label="Observed")
@@ -229,7 +246,7 @@ def fan(ax: Any, history: pd.Series, mean: pd.Series, bands: dict[str, Floats]) 
         )
 
 
-def over_time(ax: Any, table: pd.DataFrame) -> None:
+def over_time(ax: "Axes", table: pd.DataFrame) -> None:
     """Draw each column against the index, above and below a line at zero."""
     ax.axhline(0, color="black", linewidth=0.6)
     for (label, values), colour in zip(table.items(), (FIT, REFERENCE), strict=False):

@@ -6,13 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..kinds import CONTINUOUS, as_matrix, incomplete
-from ..timeline import Timeline, require_affordable
+from ..kinds import CONTINUOUS, incomplete, side_by_side
+from ..limits import check_neighbours
+from ..timeline import Timeline
 from .columns import MAX_MAGNITUDE, require_finite, row_name
 from .observations import Observations
 from .variables import Variable
 
 MIN_ROWS = 3
+
+
+class Regressor(NamedTuple):
+    """Which of the observed series a regressor is, and how many periods earlier."""
+
+    series: int
+    lag: int = 0
 
 
 class Series(NamedTuple):
@@ -58,31 +66,31 @@ def in_time_order(data: Observations) -> Series:
     return Series(data.endog[order], data.exog[order], periods[order], order)
 
 
-def align(data: Observations, lags: Sequence[int], horizon: int, missing: str = "drop") -> Sample:
-    """Pair y[t] with each x[t - lag] or, for a horizon, y[t+1] + .. + y[t+horizon] with x[t]."""
-    has_holes, lag = _check_values(data, missing), max(lags)
+def align(
+    data: Observations, regressors: Sequence[Regressor], horizon: int, missing: str = "drop"
+) -> Sample:
+    """Pair y[t] or, for a horizon, y[t+1] + .. + y[t+horizon] with each x[t - lag]."""
+    has_holes, lag = _check_values(data, missing), max(lag for _, lag in regressors)
     shift, size, periods = lag + horizon, len(data.endog), data.axis.periods
     if shift:
         data.axis.require()
     if size - shift < MIN_ROWS:
         raise _too_few(data, max(size - shift, 0), lag, horizon)
 
-    require_affordable(size, horizon, "horizon")
+    check_neighbours(size, horizon, "horizon")
     positions: Integers | slice
     if periods is None or not shift:
-        y = sums_ahead(data.endog, horizon) if horizon else data.endog[lag:]
-        parts = [data.exog[lag - each : size - horizon - each] for each in lags]
+        y = (sums_ahead(data.endog, horizon) if horizon else data.endog)[lag:]
+        parts = [data.exog[lag - each : size - horizon - each, k] for k, each in regressors]
         positions = slice(lag, size - horizon)
     else:
         series, has_holes = in_time_order(data), True
-        y, x, periods, positions = series
+        y, _, periods, positions = series
+        parts = [series.earlier(each)[:, k] for k, each in regressors]
         if horizon:
             unbroken = periods[horizon:] - periods[:-horizon] == horizon
-            y = np.where(unbroken, sums_ahead(y, horizon), np.nan)
-            parts, periods, positions = [x[:-horizon]], periods[:-horizon], positions[:-horizon]
-        else:
-            parts = [series.earlier(each) for each in lags]
-    x = parts[0] if len(parts) == 1 else np.column_stack(parts)
+            y = np.append(np.where(unbroken, sums_ahead(y, horizon), np.nan), [np.nan] * horizon)
+    x = side_by_side(parts)
 
     if has_holes and len(kept := np.flatnonzero(~(np.isnan(y) | incomplete(x)))) < len(y):
         y, x, periods = y[kept], x[kept], kept if periods is None else periods[kept]
@@ -94,7 +102,7 @@ def align(data: Observations, lags: Sequence[int], horizon: int, missing: str = 
 
 def require_variation(x: Floats, variables: Sequence[Variable]) -> None:
     """Refuse a regressor that has one value in the rows used."""
-    for column, variable in zip(as_matrix(x).T, variables, strict=True):
+    for column, variable in zip(x.T, variables, strict=True):
         if not column.max() - column.min() >= 1 / MAX_MAGNITUDE:
             level = repr(variable.labels(column[:1])[0])
             if variable.kind == CONTINUOUS:
@@ -119,7 +127,7 @@ def summed(name: str, horizon: int) -> str:
 def _check_values(data: Observations, missing: str) -> bool:
     has_holes = False
     names = [data.endog_name or "endog", *(variable.name or "exog" for variable in data.variables)]
-    for values, name in zip([data.endog, *as_matrix(data.exog).T], names, strict=True):
+    for values, name in zip([data.endog, *data.exog.T], names, strict=True):
         if not require_finite(values, name, data.axis.labels):
             continue
         has_holes = True
@@ -133,9 +141,8 @@ def _check_values(data: Observations, missing: str) -> bool:
 
 
 def _too_few(data: Observations, rows: int, lag: int, horizon: int) -> ValueError:
-    names = repr(data.endog_name or "endog")
-    if data.exog is not data.endog:
-        names += " and " + ", ".join(repr(variable.name or "exog") for variable in data.variables)
+    named = [data.endog_name or "endog", *(variable.name or "exog" for variable in data.variables)]
+    names = " and ".join(map(repr, dict.fromkeys(named)))
     cause, remedy = "", "Supply more data, and check for missing values"
     if lag or horizon:
         option = "horizon" if horizon else "lag"

@@ -49,6 +49,12 @@ def as_dates(labels: pd.Index) -> Dates | None:
         return None
 
 
+def as_time(labels: pd.Index) -> pd.Index:
+    """Read labels as dates where they can be, for a plot's axis."""
+    dates = as_dates(labels)
+    return labels if dates is None else dates
+
+
 def written_like(dates: Dates, labels: pd.Index) -> pd.Index:
     """Write new dates in the form of the labels that `as_dates` read."""
     first = _first(labels)

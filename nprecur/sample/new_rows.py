@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..kinds import stack
+from ..kinds import side_by_side
 from .categories import Values, read_values
 from .columns import as_frame, is_table, named_column, require_finite, split_columns
 from .variables import Variable
@@ -40,7 +40,7 @@ def read_points(data: Any, variables: Sequence[Variable]) -> tuple[Floats, pd.In
             values = term.predict(sources, labels)
         points.append(variable.encode(values))
         require_finite(points[-1], name, labels)
-    return stack(points, tuple(variable.kind for variable in variables)), labels
+    return side_by_side(points), labels
 
 
 def _match(

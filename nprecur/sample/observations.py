@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .. import limits
 from ..arrays import Flags, Floats
-from ..kinds import Kinds, stack
+from ..kinds import Kinds, side_by_side
 from .categories import Values, read_values
 from .columns import as_frame, named_column, read_column, require_same_index, split_columns
 from .formula import Sides
 from .terms import Term, bind_term
 from .timeaxis import TimeAxis, read_axis
-from .variables import Variable, describe, require_few
+from .variables import Variable, describe
 
 
 class Observations(NamedTuple):
@@ -22,7 +23,7 @@ class Observations(NamedTuple):
     Attributes
     ----------
     exog : ndarray
-        The regressors, held as `nprecur.kinds` says. For an autoregression it is `endog`.
+        A column for each variable. An autoregression's is the response.
     labelled : bool
         Whether results should be pandas objects.
     response : Term or None
@@ -58,7 +59,7 @@ def from_arrays(endog: Any, exog: Any, dates: Any, freq: Any) -> Observations:
                 f"endog has {len(y.values)} rows and exog has {len(columns[0]) if columns else 0}. "
                 "Pass both on the same dates: the model applies lags and horizons itself."
             )
-        require_few(len(columns), "exog has")
+        limits.REGRESSORS.check(len(columns), f"The number of regressors, {len(columns)},")
         if index is not None and labels is not None:
             require_same_index(index, labels, "endog and exog")
         index = labels if index is None else index
@@ -86,7 +87,7 @@ def from_formula(
     scope: Mapping[str, Any],
 ) -> Observations:
     """Evaluate a response and its regressors. An autoregression has no code for the latter."""
-    require_few(len(codes[1]), "The formula has")
+    limits.REGRESSORS.check(len(codes[1]), f"The number of regressors, {len(codes[1])},")
     frame = as_frame(data, "data")
     response = bind_term(str(codes[0]), frame, scope, numeric=True)
     regressors = [bind_term(code, frame, scope, numeric=False) for code in codes[1]]
@@ -125,7 +126,7 @@ def assemble(
 ) -> Observations:
     """Put a response together with its regressors and their values."""
     variables = tuple(variable for variable, _ in described)
-    x = stack([values for _, values in described], tuple(variable.kind for variable in variables))
+    x = side_by_side([values for _, values in described])
     return Observations(y, x, name, variables, axis, labelled)
 
 

@@ -11,8 +11,6 @@ from ..kinds import CONTINUOUS, ORDERED, UNORDERED
 from .categories import Values
 from .terms import Term
 
-MAX_REGRESSORS = 12
-
 
 class Variable(NamedTuple):
     """One regressor.
@@ -70,12 +68,3 @@ def describe(name: str | None, values: Values, term: Term | None = None) -> tupl
 def names_of(variables: Sequence[Variable]) -> list[str]:
     """Return the regressors' names, with x or x1, x2, ... for those that have none."""
     return [v.name or f"x{k if len(variables) > 1 else ''}" for k, v in enumerate(variables, 1)]
-
-
-def require_few(count: int, subject: str) -> None:
-    """Refuse more regressors than a kernel fit can use."""
-    if count > MAX_REGRESSORS:
-        raise ValueError(
-            f"{subject} {count} regressors, and the limit is {MAX_REGRESSORS}. A kernel fit needs "
-            "many times more rows for each one added, so use fewer."
-        )

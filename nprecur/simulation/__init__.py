@@ -7,8 +7,8 @@ from .designs import (
     RegressionDesign,
     paper_design,
 )
-from .replication import replicate_figures, replicate_table
-from .results import MonteCarloResults
+from .outcomes import MonteCarloResults
+from .paper_tables import replicate_figures, replicate_table
 from .study import monte_carlo
 
 __all__ = [

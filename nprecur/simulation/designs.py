@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats, Seed
 from ..inference.paths import simulate_paths
 from ..models.autoreg import NPAutoReg
-from ..models.base import Model
-from ..models.options import one_of, read_rng, whole_number
+from ..models.base import AnyModel
+from ..models.cross_series import NPRegression
 from ..models.predictive import NPPredictiveRegression
-from ..models.regression import NPRegression
+from ..options import one_of, read_rng, whole_number
 
-Function = Callable[[Floats], Any]
+Function = Callable[[Floats], ArrayLike]
 Draw = tuple[Floats, Floats]
 PAPER_DESIGNS = ("linear_ar", "nonlinear_ar", "linear_coint", "nonlinear_coint")
 _SPACING, _REACH = 1 / 64, 7.0  # of the lattice behind long-horizon moments, in shocks' deviations
@@ -73,14 +73,15 @@ class Design:
             The columns ``y`` and ``x``. For an autoregression x is the previous y, so the frame
             suits ``NPRegression.from_formula("y ~ x", ...)`` as well as ``NPAutoReg(frame["y"])``.
         """
-        ((y, x),) = self._draws(whole_number(nobs, "nobs", 1), [read_rng(rng)])
+        ((y, x),) = self.draws(whole_number(nobs, "nobs", 1), [read_rng(rng)])
         return pd.DataFrame({"y": y, "x": x})
 
-    def _draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
+    def draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
         """Draw one sample from each generator."""
         raise TypeError("Use AutoregressionDesign, RegressionDesign or PredictiveDesign.")
 
-    def _model(self, y: Floats, x: Floats, **options: Any) -> Model[Any]:
+    def model_of(self, y: Floats, x: Floats, **options: Any) -> AnyModel:
+        """Return the model that suits one draw."""
         return NPRegression(y, x, **options)
 
     def _one_period_mean(self, x: Floats) -> Floats:
@@ -110,15 +111,20 @@ class AutoregressionDesign(Design):
         As in `Design`.
     """
 
-    def _draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
+    def draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
         shocks = np.column_stack([generator.standard_normal(nobs) for generator in generators])
         with np.errstate(over="ignore", invalid="ignore"):
-            paths = simulate_paths(self.true_mean, self.true_variance, np.zeros(1), shocks)
+            paths = simulate_paths(
+                lambda past: self.true_mean(past[:, 0]),
+                lambda past: self.true_variance(past[:, 0]),
+                np.zeros(1),
+                shocks,
+            )
         if not np.isfinite(paths).all():
             raise ValueError("The design's paths explode. Use a mean that pulls large values back.")
         return [(path, np.append(0.0, path[:-1])) for path in np.ascontiguousarray(paths.T)]
 
-    def _model(self, y: Floats, x: Floats, **options: Any) -> Model[Any]:
+    def model_of(self, y: Floats, x: Floats, **options: Any) -> AnyModel:
         return NPAutoReg(np.append(x[0], y), **options)
 
 
@@ -143,7 +149,7 @@ class RegressionDesign(Design):
         super().__post_init__()
         _require_unit_range(rho=self.rho, error_rho=self.error_rho)
 
-    def _draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
+    def draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
         draws = []
         for generator in generators:
             shocks, errors = generator.standard_normal((2, nobs))
@@ -190,7 +196,7 @@ class PredictiveDesign(Design):
         """Evaluate the variance of the sum of the next `horizon` returns."""
         return self._one_period_variance(x) if self.horizon == 1 else self._moments(x)[1]
 
-    def _draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
+    def draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
         draws = []
         for generator in generators:
             shocks, own = generator.standard_normal((2, nobs))
@@ -199,7 +205,7 @@ class PredictiveDesign(Design):
             draws.append((self._respond(np.append(0.0, x[:-1]), errors), x))
         return draws
 
-    def _model(self, y: Floats, x: Floats, **options: Any) -> Model[Any]:
+    def model_of(self, y: Floats, x: Floats, **options: Any) -> AnyModel:
         return NPPredictiveRegression(y, x, horizon=self.horizon, **options)
 
     def _moments(self, x: Floats) -> tuple[Floats, Floats]:

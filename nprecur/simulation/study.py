@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Seed
-from ..inference.shocks import fit_line
-from ..models.options import one_of, read_alpha, read_rng, whole_number
-from ..timeline import dot
+from ..arrays import Floats, Seed, dot
+from ..estimators.least_squares import LeastSquares
+from ..options import one_of, read_alpha, read_rng, whole_number
 from .designs import Design
-from .results import DECILES, MonteCarloResults
+from .outcomes import DECILES, MonteCarloResults
 
 MEASURES = ("coverage", "variance_coverage", "optimality", "criterion")
 DEFAULT_MEASURES = ("coverage", "optimality", "criterion")
@@ -102,7 +101,7 @@ def prepare(
     grid, bandwidths = design.grid, np.empty(0)
     if grid is None or "criterion" in measures:
         generators = [np.random.default_rng(child) for child in pilot_seed.spawn(_PILOT_SAMPLES)]
-        x = np.array([x for _, x in design._draws(nobs, generators)])
+        x = np.array([x for _, x in design.draws(nobs, generators)])
         low, high = np.quantile(x, [0.05, 0.95])
         grid = np.linspace(low, high, 21) if grid is None else grid
         bandwidths = np.median(x.std(axis=1)) * np.geomspace(min(10 / nobs, 0.02), 5, 25)
@@ -146,38 +145,39 @@ def _batches(study: Study) -> Iterator[Study]:
 
 
 def _replicate_batch(study: Study) -> list[Record]:
-    draws = study.design._draws(study.nobs, [np.random.default_rng(seed) for seed in study.seeds])
+    draws = study.design.draws(study.nobs, [np.random.default_rng(seed) for seed in study.seeds])
     return [_replicate(study, y, x) for y, x in draws]
 
 
 def _replicate(study: Study, y: Floats, x: Floats) -> Record:
     design, options = study.design, study.options
-    model = design._model(y, x, **{k: v for k, v in options.items() if k not in _FIT_OPTIONS})
+    model = design.model_of(y, x, **{k: v for k, v in options.items() if k not in _FIT_OPTIONS})
     results = model.fit(**{k: v for k, v in options.items() if k in _FIT_OPTIONS})
-    estimate, uncertainty = results._estimate, results._uncertainty
+    estimate, uncertainty = results.core.estimate, results.core.uncertainty
     y, x = model.endog, model.exog[:, 0]
     record: Record = {
-        "nonparametric": estimate.mean(study.grid),
+        "nonparametric": estimate.mean(study.grid[:, None]),
         "ols": study.grid * dot(x, y) / dot(x, x),
-        "ols_with_constant": fit_line(y, x)(study.grid),
-        "bw": estimate.bw,
-        "degree": estimate.degree,
+        "ols_with_constant": LeastSquares(y, x)(study.grid),
+        "bw": estimate.choice.bw[0],
+        "degree": results.degree,
         "leave_out": results.leave_out,
     }
+    deciles = np.quantile(x, DECILES) if study.measures else x[:0]
+    points = deciles[:, None]
     if "coverage" in study.measures:
-        deciles = np.quantile(x, DECILES)
         truth, quantile = design.true_mean(deciles), uncertainty.quantile(study.alpha)
         for name, corrected in (("default", True), ("plain", False)):
-            record[name] = _score(uncertainty.mean(deciles, corrected).interval(quantile), truth)
+            record[name] = _score(uncertainty.mean(points, corrected).interval(quantile), truth)
     if "variance_coverage" in study.measures:
-        deciles = np.quantile(x, DECILES)
-        band = uncertainty.variance_band(deciles, uncertainty.variance(deciles), study.alpha)
+        band = uncertainty.variance_band(points, uncertainty.variance(points), study.alpha)
         record["variance"] = _score(band, design.true_variance(deciles))
     if "optimality" in study.measures:
         variance = None if design.variance is None else design.true_variance(x)
-        record |= estimate.optimality(design.true_mean(x), variance)
+        found = estimate.optimality(design.true_mean(x), variance)
+        record |= {name: values[0] for name, values in found.items()}
     if "criterion" in study.measures:
-        record["criterion"] = [model.cv(bw, degree=estimate.degree) for bw in study.bandwidths]
+        record["criterion"] = [model.cv(bw, degree=results.degree) for bw in study.bandwidths]
     return record
 
 

@@ -238,5 +238,5 @@ def test_what_cannot_be_backtested():
         npr.backtest(predictive(monthly()).fit())
     with pytest.raises(ValueError, match=r"lag=0.*lag=1"):
         npr.backtest(build("regression", "formula", monthly(), lag=0))
-    with pytest.raises(ValueError, match=r"limited to.*later start"):
+    with pytest.raises(ValueError, match=r"over the limit.*later start"):
         npr.backtest(npr.NPAutoReg(np.random.default_rng(0).random(300_000)))

@@ -6,7 +6,7 @@ from samples import ar1, assert_close, sine_sample
 from scipy import stats
 
 import nprecur as npr
-from nprecur.inference import bands, covariance
+from nprecur.inference import bands
 from nprecur.simulation import PredictiveDesign, RegressionDesign, monte_carlo, paper_design
 
 every_kernel = pytest.mark.parametrize("kernel", naive.KERNELS)
@@ -169,11 +169,11 @@ def test_interpolated_errors_in_a_long_sample_are_the_direct_ones(cov_type):
 
 def test_a_quadratic_job_past_its_limit_is_refused():
     y, x = sine_sample("stationary", 70_000)
-    assert len(x) ** 2 > covariance.MAX_PAIRS
+    assert len(x) ** 2 > npr.limits.DEPENDENT_PAIRS.most
     results = npr.NPRegression(y, x, kernel="biweight", leave_out=0).fit(
         0.5, bw_var=0.5, cov_type="HAC"
     )
-    with pytest.raises(ValueError, match=r"limit of 4,000,000,000 point-row pairs.*get_curve"):
+    with pytest.raises(ValueError, match=r"limit of 4,000,000,000.*get_curve"):
         results.conf_int()
     assert np.isfinite(results.get_prediction([0.0, 1.0]).se_mean).all()
 

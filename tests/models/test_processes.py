@@ -39,7 +39,7 @@ def refuse(self): raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 """
     report = (
-        "from nprecur.smoothing.sums import kernel_sums\nprint(fit(), kernel_sums.stats.cache_path)"
+        "from nprecur.sums.sweep import kernel_sums\nprint(fit(), kernel_sums.stats.cache_path)"
     )
     cached, uncached = (
         run(start + SETUP.format(rows=100) + report).rsplit("] ") for start in ("", deny)

@@ -5,7 +5,7 @@ import pytest
 from samples import assert_close, bandwidth, build, monthly
 
 import nprecur as npr
-from nprecur.bandwidth import engine
+from nprecur.bandwidth import search
 
 
 def test_arrays_give_arrays_and_pandas_gives_labels(model, interface):
@@ -54,9 +54,9 @@ def test_there_are_no_params():
 
 
 def test_searches_run_only_when_needed_and_only_once(model, monkeypatch):
-    searches, minimise = [], engine.minimise
+    searches, minimise = [], search.search_axis
     monkeypatch.setattr(
-        engine, "minimise", lambda *given: searches.append(given) or minimise(*given)
+        search, "search_axis", lambda *given: searches.append(given) or minimise(*given)
     )
     built = build(model, "pandas", monthly())
     assert built.fit(0.5).fittedvalues.notna().all()

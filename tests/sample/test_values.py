@@ -357,5 +357,5 @@ def test_too_many_regressors_are_refused():
         ),
         lambda: npr.NPAutoReg(frame["x"], 13),
     ):
-        with pytest.raises(ValueError, match="regressors, and the limit is 12"):
+        with pytest.raises(ValueError, match=r"number of regressors.*limit of 12"):
             make()

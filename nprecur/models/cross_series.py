@@ -1,0 +1,60 @@
+"""Regression of one series on others."""
+
+from ..options import lists_options, whole_number
+from ..results.npresults import NPResults
+from ..sample.aligned import Regressor
+from ..sample.observations import from_arrays
+from .base import Model, documents_common_options
+
+
+@documents_common_options
+class NPRegression(Model[NPResults]):
+    r"""Kernel regression of ``y[t]`` on ``x[t - lag]``, with a cross-validated bandwidth.
+
+    .. math:: y_t = \mu(x_{t-j}) + \sigma(x_{t-j})\, u_t
+
+    The bandwidth is optimal whether x is stationary or null recurrent, like a random walk.
+
+    Parameters
+    ----------
+    endog : array_like
+        The response.
+    exog : array_like or DataFrame
+        One or more regressors, on the same dates. Categorical and text columns are categories.
+    lag : int
+        How many periods the regressors precede the response.
+    {common}
+
+    Examples
+    --------
+    >>> import nprecur as npr
+    >>> res = npr.NPRegression.from_formula("ret ~ dp", npr.datasets.load_returns(), lag=1).fit()
+    >>> res.nobs
+    556
+    """
+
+    _results = NPResults
+    _timing_option = "lag"
+
+    @lists_options
+    def __init__(
+        self,
+        endog: object,
+        exog: object,
+        *,
+        lag: int = 0,
+        kernel: str = "gaussian",
+        degree: int | str = 0,
+        compact_set: object = None,
+        leave_out: int | str = "auto",
+        dates: object = None,
+        freq: object = None,
+        missing: str = "drop",
+    ) -> None:
+        lag, data = whole_number(lag, "lag", 0), from_arrays(endog, exog, dates, freq)
+        self._build(data, [Regressor(k, lag) for k in range(len(data.variables))], locals())
+
+    @property
+    def lag(self) -> int:
+        """How many periods the regressors precede the response."""
+        return self.frame.lags[0]

@@ -1,0 +1,68 @@
+"""Checking the options of a model and of its fit."""
+
+from collections.abc import Mapping
+from numbers import Integral
+
+from ..estimators.regression import Settings
+from ..inference.uncertainty import COV_TYPES, OVERLAP_TYPES
+from ..kinds import CONTINUOUS
+from ..limits import check_neighbours
+from ..options import is_word, one_of, whole_number
+from ..results.problem import Problem
+from ..sample.model_frame import ModelFrame
+from ..sums.kernels import KERNELS
+from .bandwidths import PerRegressor
+
+
+def read_settings(options: Mapping[str, object], frame: ModelFrame) -> Settings:
+    """Check the options that every model has."""
+    degree, block = options["degree"], options["leave_out"]
+    return Settings(
+        one_of(options["kernel"], KERNELS, "kernel"),
+        "cv" if is_word(degree, "cv") else read_degree(degree, frame, ", or 'cv'"),
+        PerRegressor(frame.names, frame.kinds).compact_set(options["compact_set"]),
+        "auto" if is_word(block, "auto") else whole_number(block, "leave_out", 0, ", or 'auto'"),
+    )
+
+
+def read_degree(degree: object, frame: ModelFrame, alternative: str = "") -> int:
+    """Check a polynomial degree."""
+    if isinstance(degree, bool) or not isinstance(degree, Integral) or int(degree) not in (0, 1, 2):
+        raise ValueError(f"degree must be 0, 1 or 2{alternative}; got {degree!r}.")
+    if degree == 2 and frame.kinds != (CONTINUOUS,):
+        raise ValueError("degree=2 needs a single, continuous regressor. Use 0, 1 or 'cv'.")
+    return int(degree)
+
+
+def read_cov_type(cov_type: object, problem: Problem) -> str:
+    """Check the kind of standard errors."""
+    frame = problem.frame
+    if cov_type is None:
+        return "overlap" if frame.horizon > 1 else "kt"
+    cov_type = one_of(cov_type, COV_TYPES, "cov_type")
+    if cov_type in OVERLAP_TYPES and not frame.horizon:
+        raise ValueError(
+            f"cov_type={cov_type!r} needs the one-period returns of an NPPredictiveRegression. "
+            "Use that model, or 'kt', 'kt_asymptotic' or 'HAC'."
+        )
+    if cov_type == "kt_asymptotic" and problem.settings.degree != 0:
+        raise ValueError("cov_type='kt_asymptotic' holds for degree=0 only. Use 'kt'.")
+    if cov_type == "HAC":
+        frame.data.axis.require()
+    return cov_type
+
+
+def read_maxlags(cov_type: str, cov_kwds: object, nobs: int) -> int | None:
+    """Check `cov_kwds`, whose only entry is the number of HAC lags."""
+    if cov_kwds is None or (isinstance(cov_kwds, Mapping) and not cov_kwds):
+        return None
+    if cov_type != "HAC" or not isinstance(cov_kwds, Mapping) or set(cov_kwds) != {"maxlags"}:
+        raise ValueError(
+            f"cov_kwds can only be {{'maxlags': m}}, with cov_type='HAC'; got "
+            f"{cov_kwds!r} with {cov_type!r}."
+        )
+    maxlags = whole_number(cov_kwds["maxlags"], "maxlags", 0)
+    if maxlags >= nobs:
+        raise ValueError(f"maxlags must be below the {nobs} rows used; got {maxlags}.")
+    check_neighbours(nobs, maxlags, "maxlags")
+    return maxlags

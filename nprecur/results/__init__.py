@@ -1,0 +1,1 @@
+"""Labels on answers: fits, predictions, slopes, tests, summaries and plots."""

@@ -1,0 +1,83 @@
+"""Forecasts of an autoregression."""
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..options import read_alpha
+from .points import Points, Vector
+from .prediction import Evaluation
+
+
+class ForecastResults:
+    """Forecasts and intervals for future values, from ``get_forecast``.
+
+    The first step is the model's prediction at the last value. Later ones summarise simulated
+    paths, which take the fitted functions as known.
+    """
+
+    def __init__(self, means: Points, paths: Floats, first: Evaluation) -> None:
+        self._steps, self._paths, self._first = means, paths, first
+
+    @property
+    def predicted_mean(self) -> Vector:
+        """The expected value at each step."""
+        return self._steps.label(self._steps.values, "mean")
+
+    @property
+    def se_mean(self) -> Vector:
+        """The standard deviation of the forecast error at each step."""
+        return self._steps.label(self._errors(), "mean_se")
+
+    def conf_int(self, alpha: float = 0.05) -> Floats | pd.DataFrame:
+        """Return an interval for the future value at each step.
+
+        Parameters
+        ----------
+        alpha : float
+            One less the confidence level.
+
+        Returns
+        -------
+        DataFrame or ndarray
+            The lower and upper limits.
+        """
+        return self._steps.limits(*self._interval(alpha))
+
+    def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Return the forecasts, their errors and their intervals.
+
+        Parameters
+        ----------
+        alpha : float
+            One less the confidence level.
+
+        Returns
+        -------
+        DataFrame
+            ``mean``, ``mean_se`` and the interval for the future value. That is both
+            ``mean_ci_lower``, ``mean_ci_upper``, as in statsmodels' forecasts, and
+            ``obs_ci_lower``, ``obs_ci_upper``, as in `PredictionResults`.
+        """
+        lower, upper = self._interval(alpha)
+        columns = {"mean": self._steps.values, "mean_se": self._errors()}
+        for kind in ("mean", "obs"):
+            columns |= {f"{kind}_ci_lower": lower, f"{kind}_ci_upper": upper}
+        return self._steps.frame(columns)
+
+    def __repr__(self) -> str:
+        return f"<ForecastResults: {len(self._paths)} steps; see .summary_frame()>"
+
+    def _errors(self) -> Floats:
+        return self._with_first(self._paths.std(axis=1), self._first.observation(True).se)
+
+    def _interval(self, alpha: float) -> tuple[Floats, Floats]:
+        alpha = read_alpha(alpha)
+        lower, upper = np.quantile(self._paths, [alpha / 2, 1 - alpha / 2], axis=1)
+        first = self._first.observation_interval(alpha)
+        return self._with_first(lower, first[0]), self._with_first(upper, first[1])
+
+    @staticmethod
+    def _with_first(simulated: Floats, first: Floats) -> Floats:
+        """Use the formula for the first step, unless it has no answer so far from the data."""
+        return np.append(first, simulated[1:]) if np.isfinite(first[0]) else simulated

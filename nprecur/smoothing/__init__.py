@@ -1,1 +1,0 @@
-"""Kernels, kernel sums and local polynomial fits on arrays. All compiled code lives here."""

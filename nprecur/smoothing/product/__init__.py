@@ -1,1 +1,0 @@
-"""Local fits with a product kernel, for several regressors or a category."""

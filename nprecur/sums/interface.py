@@ -1,0 +1,168 @@
+"""What the layers above may ask of kernel sums, whatever the regressors."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats
+from ..kinds import Bandwidth, Kinds
+from ..timeline import Timeline
+from .kernels import Profile
+from .margin import Margin, binary_scale, typical
+
+
+class FitRule(NamedTuple):
+    """Which local fit to make. A slope's `derivative` is one more than its regressor's position."""
+
+    degree: int
+    derivative: int = 0
+    shrink: bool = True
+    nearest_if_empty: bool = False
+
+
+class LinearMap(ABC):
+    """The weights l_i that a fit, or its slope, gives the rows at each of some points."""
+
+    @abstractmethod
+    def apply(self, y: Floats) -> Floats:
+        """Return the sum of l_i y_i at each point."""
+
+    @abstractmethod
+    def sum_of_squares(self, variances: Floats | None = None) -> Floats:
+        """Return the sum of l_i^2 at each point, each times its row's variance if given."""
+
+    @abstractmethod
+    def trace(self) -> float:
+        """Return the sum of each row's weight in its own fit. The points must be the sample."""
+
+    @abstractmethod
+    def average_weights(self) -> Floats:
+        """Return each row's weight in the mean of the fits, over those that exist."""
+
+    @abstractmethod
+    def weights(self) -> Iterator[Floats]:
+        """Yield the weights of every row, for a few of the points at a time."""
+
+
+class Objective(ABC):
+    """A function of the bandwidth that a search can minimise.
+
+    Attributes
+    ----------
+    size : int
+        The rows over which it averages.
+    noise : float
+        An estimate of the part that no bandwidth can remove.
+    """
+
+    engine: "Engine"
+    size: int
+    degree = 0
+    leave_out = 0
+    noise = 0.0
+
+    @abstractmethod
+    def __call__(self, bw: Bandwidth, exact: bool = True) -> float:
+        """Evaluate in units near one, to about seven digits unless `exact`."""
+
+    def alone(self, position: int) -> "Objective | None":
+        """Return the objective of one regressor on its own, if that is quicker to search."""
+        return None
+
+
+class Criterion(Objective):
+    """Cross-validation, the paper's Eq. (8), or given the truth the distance from it, Eq. (10)."""
+
+    def __init__(self, smoother: "Smoother", degree: int, leave_out: int) -> None:
+        self.engine = smoother.engine
+        self.size = self.engine.n_visits
+        self.degree = degree
+        self.leave_out = leave_out
+        self._scale = smoother.scale
+        self._rule = FitRule(degree, nearest_if_empty=True)
+
+    def value(self, bw: Bandwidth) -> float:
+        """Evaluate exactly, in the squared units of y."""
+        return self(bw) * self._scale * self._scale
+
+    @abstractmethod
+    def residuals(self, bw: Bandwidth) -> Floats:
+        """Return every row's left-out residual, in the user's units and order."""
+
+
+class Smoother(ABC):
+    """Fits of one column, which is held less `offset` and over `scale`."""
+
+    def __init__(self, engine: "Engine", y: Floats, centre: bool) -> None:
+        self.engine = engine
+        self.offset = typical(y) if centre else 0.0
+        self.scale = binary_scale(max(self.offset - y.min(), y.max() - self.offset))
+
+    @abstractmethod
+    def fit(self, bw: Bandwidth, rule: FitRule, points: Floats | None = None) -> Floats:
+        """Fit at finite `points`, or at the sample in its original order."""
+
+    @abstractmethod
+    def criterion(self, degree: int, leave_out: int, truth: Floats | None = None) -> Criterion:
+        """Return the criterion that leaves out `leave_out` periods on each side of a row."""
+
+
+class Engine(ABC):
+    """Regressors prepared once for any number of kernel fits.
+
+    Attributes
+    ----------
+    inside : ndarray or None
+        The rows over which criteria average, if not all.
+    margins : dict
+        Each continuous regressor, sorted, by its position.
+    degrees : tuple
+        The degrees that a user may ask for.
+    highest_degree : int
+        The highest that the distinct values can support.
+    weighs_pairs : bool
+        Whether a fit's time grows with the square of the rows.
+    """
+
+    margins: dict[int, Margin]
+    degrees: tuple[int, ...]
+    highest_degree: int
+    weighs_pairs = False
+
+    def __init__(
+        self, x: Floats, kinds: Kinds, kernel: Profile, timeline: Timeline, inside: Flags | None
+    ) -> None:
+        self.x = x
+        self.kinds = kinds
+        self.kernel = kernel
+        self.timeline = timeline
+        self.inside = inside
+        self.n_visits = len(x) if inside is None else int(inside.sum())
+
+    def outside(self, points: Floats) -> Flags:
+        """Mark the points at which some regressor is beyond its range."""
+        beyond = np.zeros(len(points), bool)
+        for k, margin in self.margins.items():
+            beyond |= (points[:, k] < margin.low) | (points[:, k] > margin.high)
+        return beyond
+
+    def check_points(self, bw: Bandwidth, points: Floats) -> None:  # noqa: B027
+        """Refuse points at which a fit would take too long."""
+
+    @abstractmethod
+    def smoother(self, y: Floats, centre: bool = True) -> Smoother:
+        """Return a smoother of y. Variances are not centred, which keeps small ones accurate."""
+
+    @abstractmethod
+    def linear_map(self, bw: Bandwidth, rule: FitRule, points: Floats | None) -> LinearMap:
+        """Return the weights of a fit at finite `points`, or at the sample."""
+
+    @abstractmethod
+    def mass(self, bw: Bandwidth, points: Floats) -> Floats:
+        """Return the sum of K / K(0) at each point."""
+
+    @abstractmethod
+    def far_from_data(self, bw: Bandwidth, rule: FitRule, points: Floats) -> Flags:
+        """Mark the points so far from the rows that shrinking a fit there is mostly bias."""

@@ -1,0 +1,164 @@
+"""The engine for one continuous regressor, whose every pass takes linear time."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Flags, Floats, dot
+from ..kinds import Bandwidth, Kinds
+from ..timeline import Timeline
+from .blocks import KEEP_ALL, LEAVE_ONE_OUT, Blocks, block_sums, lay_out
+from .boxes import Window
+from .fused import Workspace, fit_targets, workspace
+from .interface import Criterion, Engine, FitRule, Smoother
+from .kernels import Profile
+from .line_weights import LineWeights, kernel_mass
+from .margin import Margin
+from .plans import plan_for
+from .sorting import unsort
+
+_NOTHING = np.empty(0)
+_NOTHING_REMOVED = np.empty((0, 0))
+_DESERTED = 1e-4  # kernel mass below which a gap in the data counts as outside it
+
+
+class LineEngine(Engine):
+    """See `Engine`."""
+
+    degrees = (0, 1, 2)
+
+    def __init__(
+        self, x: Floats, kinds: Kinds, kernel: Profile, timeline: Timeline, inside: Flags | None
+    ) -> None:
+        super().__init__(x, kinds, kernel, timeline, inside)
+        self.margin = Margin(np.ascontiguousarray(x[:, 0]))
+        self.margins = {0: self.margin}
+        self.idle_workspaces: list[Workspace] = []
+        self.highest_degree = len(self.margin.distinct) - 1
+
+    def smoother(self, y: Floats, centre: bool = True) -> Smoother:
+        return _LineSmoother(self, y, centre)
+
+    def linear_map(self, bw: Bandwidth, rule: FitRule, points: Floats | None) -> LineWeights:
+        at = None if points is None or points is self.x else points[:, 0]
+        return LineWeights(self.margin, self.kernel, bw[0], rule, at)
+
+    def mass(self, bw: Bandwidth, points: Floats) -> Floats:
+        return kernel_mass(self.margin, self.kernel, bw[0], points[:, 0])
+
+    def far_from_data(self, bw: Bandwidth, rule: FitRule, points: Floats) -> Flags:
+        return self.outside(points) | (self.mass(bw, points) < _DESERTED)
+
+    def check_points(self, bw: Bandwidth, points: Floats) -> None:
+        # A point can need its own pass over the rows within reach if it lies well outside them,
+        # or if one box of the kernel sums holds them all.
+        low, high, width = self.margin.low, self.margin.high, bw[0]
+        slack = 2 * width if 4 * width < high - low else 0.0
+        far = np.count_nonzero((points < low - slack) | (points > high + slack))
+        if far and width < math.inf:
+            ends = (low, low + 11 * width), (high - 11 * width, high)
+            rows = max(self.margin.rows_within(*end) for end in ends)
+            limits.FAR_PAIRS.check(
+                int(far) * rows,
+                f"{far:,} points lie outside the data, and that times {rows:,} rows",
+            )
+
+
+class _LineSmoother(Smoother):
+    def __init__(self, engine: LineEngine, y: Floats, centre: bool) -> None:
+        super().__init__(engine, y, centre)
+        self.margin = engine.margin
+        self.y, self._columns = self.margin.columns(y, self.offset, self.scale)
+        self._mass = float(len(y))
+        self._idle = engine.idle_workspaces
+
+    def criterion(self, degree: int, leave_out: int, truth: Floats | None = None) -> Criterion:
+        return _LineCriterion(self, degree, leave_out, truth)
+
+    def fit(self, bw: Bandwidth, rule: FitRule, points: Floats | None = None) -> Floats:
+        margin = self.margin
+        order = margin.order if points is None else points[:, 0].argsort()
+        targets = margin.rows if points is None else margin.scaled_points(points[order, 0])
+        fits = np.empty(len(targets))
+        # Boxes fitted to the sources alone leave outside targets to the slow path. Higher degrees
+        # accept that, because wider boxes would cost them digits.
+        extent = None if rule.degree else margin.extent_with(targets)
+        self.loss(bw[0], rule, targets, _NOTHING, fits=fits, extent=extent)
+        fits *= self.scale
+        fits += self.offset
+        return unsort(fits, order)
+
+    def loss(
+        self,
+        bw: float,
+        rule: FitRule,
+        targets: Floats,
+        observed: Floats,
+        blocks: Blocks = KEEP_ALL,
+        exact: bool = True,
+        fits: Floats = _NOTHING,
+        extent: float | None = None,
+    ) -> float:
+        """Sum the squared errors at sorted, scaled targets, and fill `fits` if it is given."""
+        margin = self.margin
+        bw = margin.scaled_bandwidth(bw)
+        powers = 2 * rule.degree + 1
+        plan, unit = plan_for(self.engine.kernel, powers, bw, extent or margin.extent, exact)
+        window = Window(margin.distinct, self._columns, self._mass, bw, unit, rule.degree + 1)
+        removed = block_sums(window, plan, blocks) if blocks.span > 0 else _NOTHING_REMOVED
+        try:
+            space = self._idle.pop()
+        except IndexError:
+            space = workspace(len(margin.distinct))
+        loss = fit_targets(window, plan, rule, targets, observed, blocks, removed, space, fits)
+        self._idle.append(space)
+        return loss
+
+
+class _LineCriterion(Criterion):
+    def __init__(
+        self, smoother: _LineSmoother, degree: int, leave_out: int, truth: Floats | None
+    ) -> None:
+        super().__init__(smoother, degree, leave_out)
+        margin, inside = smoother.margin, self.engine.inside
+        first = 0 if inside is None else int(inside[margin.order].argmax())
+        rows = slice(first, first + self.size)
+        self._smoother = smoother
+        self._targets = margin.rows[rows]
+        self._observed = smoother.y[rows]
+        self._all_blocks = LEAVE_ONE_OUT
+        if truth is not None:
+            self._observed = (truth[margin.order[rows]] - smoother.offset) / smoother.scale
+            self._all_blocks = KEEP_ALL
+        elif leave_out:
+            slots = self.engine.timeline.slots(leave_out).take(margin.order)
+            sources = margin.source_of_row
+            self._all_blocks = lay_out(leave_out, slots, sources, margin.rows, smoother.y)
+        self._blocks = self._all_blocks._replace(slot=self._all_blocks.slot[rows])
+
+    def __call__(self, bw: Bandwidth, exact: bool = True) -> float:
+        loss = self._smoother.loss(
+            bw[0], self._rule, self._targets, self._observed, self._blocks, exact
+        )
+        return loss / self.size
+
+    @cached_property
+    def noise(self) -> float:  # type: ignore[override]
+        """The error variance that neighbours' differences in y imply."""
+        later, earlier = self._observed[1:], self._observed[:-1]
+        if self.leave_out:
+            apart = np.abs(np.diff(self._blocks.slot)) > self.leave_out
+            later, earlier = later[apart], earlier[apart]
+        squares = dot(later, later) - 2 * dot(later, earlier) + dot(earlier, earlier)
+        return max(squares, 0.0) / (2 * max(len(later), 1)) if self._blocks.span >= 0 else 0.0
+
+    def residuals(self, bw: Bandwidth) -> Floats:
+        smoother = self._smoother
+        residuals = np.empty(len(smoother.y))
+        rows = smoother.margin.rows, smoother.y, self._all_blocks
+        smoother.loss(bw[0], self._rule, *rows, fits=residuals)
+        np.subtract(smoother.y, residuals, out=residuals)
+        residuals *= smoother.scale
+        return unsort(residuals, smoother.margin.order)
