@@ -100,7 +100,8 @@ def _replicate(options: argparse.Namespace, folder: Path) -> None:
 
 def _unused(folder: Path) -> Path:
     """Number the folder if it exists, so that an earlier run is kept."""
-    candidate, number = folder, 1
+    candidate = folder
+    number = 1
     while candidate.exists():
         number += 1
         candidate = folder.with_name(f"{folder.name}-{number}")

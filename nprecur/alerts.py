@@ -34,7 +34,8 @@ def warn(message: str, category: type[UserWarning]) -> None:
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_code.co_filename.startswith(_LIBRARY_FILES):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     warnings.warn(message, category, stacklevel=level)
 
 

@@ -15,7 +15,8 @@ class _Limit:
     """The limit is the whole process's, so the first user sets it and the last one lifts it."""
 
     def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._users = 0
 
     @cached_property
     def _controller(self) -> Any:

@@ -17,7 +17,8 @@ class Timeline:
     """
 
     def __init__(self, size: int, periods: Integers | None = None) -> None:
-        self.size, self.periods = size, periods
+        self.size = size
+        self.periods = periods
 
     def slots(self, reach: int) -> Integers:
         """Number the rows from zero, keeping distances up to `reach` and shortening longer gaps."""
@@ -56,5 +57,6 @@ class Timeline:
         """Return the most periods that can be left out on each side of every row."""
         if self.periods is None:
             return self.size // 2 - 1
-        first, last = self.periods.min(), self.periods.max()
+        first = self.periods.min()
+        last = self.periods.max()
         return int(np.maximum(self.periods - first, last - self.periods).min()) - 1

@@ -55,10 +55,8 @@ class BandwidthSet:
         tuple of float
             The smallest and the largest feasible bandwidth.
         """
-        low, high = (
-            self.c_lower * n_visits**-self.eta_lower,
-            self.c_upper * n_visits**-self.eta_upper,
-        )
+        low = self.c_lower * n_visits**-self.eta_lower
+        high = self.c_upper * n_visits**-self.eta_upper
         if low > high:
             raise ValueError(
                 f"{self} is empty for T_n(C) = {n_visits}: it runs from {low:.4g} to {high:.4g}. "

@@ -21,7 +21,8 @@ _EXACT = 1e-24  # scaled criteria below this are rounding
 _HOPELESS = 0.3  # a scan ends once it has risen by this share of its lowest value
 _WASTED = 300  # or, along one regressor, by what this many needless parameters cost
 _PROMISING = 10  # a start is within this many error variances of the lowest sum of squares
-_ROUNDS, _MOST_STARTS = 6, 4
+_ROUNDS = 6
+_MOST_STARTS = 4
 _SMALL = 600  # rows below which single ones make narrow valleys, and scans are finer
 Place = tuple[float, ...]
 
@@ -32,7 +33,8 @@ class _Continuous:
     step = 0.5
 
     def __init__(self, spread: float, floor: float, bounds: Bounds) -> None:
-        self._spread, self._ends = spread, (bounds[1], max(bounds[0], min(floor, bounds[1])))
+        self._spread = spread
+        self._ends = (bounds[1], max(bounds[0], min(floor, bounds[1])))
         self.first, self.last = map(self.place, self._ends)
 
     def place(self, bw: float) -> float:
@@ -69,7 +71,9 @@ class _Surface:
     """The values of a criterion found so far."""
 
     def __init__(self, criterion: Objective, axes: list[_Continuous], bar: Progress) -> None:
-        self.criterion, self.axes, self._bar = criterion, axes, bar
+        self.criterion = criterion
+        self.axes = axes
+        self._bar = bar
         self.values: dict[Place, float] = {}
         self.valleys: list[Place] = []  # where descents ended
         self.smooth = criterion.engine.kernel.is_gaussian
@@ -108,7 +112,8 @@ def search_jointly(criterion: Objective, bounds: Box) -> list[Bandwidth]:
 
 
 def _search(surface: _Surface, own: list[float]) -> None:
-    flat, regressors = tuple(axis.first for axis in surface.axes), range(len(own))
+    flat = tuple(axis.first for axis in surface.axes)
+    regressors = range(len(own))
     starts = [*(_moved(flat, k, own[k]) for k in regressors), surface.clip(0.8 * np.array(own))]
     if len(own) > 1:
         # A pure interaction shows only once both of its bandwidths are small.
@@ -138,7 +143,8 @@ def _axes(criterion: Objective, bounds: Box) -> Iterator[_Continuous]:
 
 def _own_solutions(surface: _Surface, bounds: Box) -> list[float]:
     """Return where each regressor is best on its own."""
-    flat, places = tuple(axis.first for axis in surface.axes), []
+    flat = tuple(axis.first for axis in surface.axes)
+    places = []
     for k, axis in enumerate(surface.axes):
         alone = surface.criterion.alone(k)
         if alone is None:
@@ -181,7 +187,8 @@ def _dips(
 
     A category `settles` as its weight nears zero, so the walk can then skip to the end.
     """
-    places, values = list(places), []
+    places = list(places)
+    values = []
     for k, place in enumerate(places):
         values.append(surface(place))
         if k > at_least and values[-1] > max(values[-2], (1 + rise) * min(values)):
@@ -209,7 +216,8 @@ def _descend_from(surface: _Surface, starts: list[Place]) -> None:
 def _descend(surface: _Surface, start: Place, steps: Floats) -> Place:
     from scipy.optimize import minimize
 
-    level, limits = surface(start), [(axis.first, axis.last) for axis in surface.axes]
+    level = surface(start)
+    limits = [(axis.first, axis.last) for axis in surface.axes]
 
     def height(place: Floats) -> float:
         return 10 * math.log(surface(place) / level)  # which gives a curvature near one

@@ -17,7 +17,9 @@ from ..sums.interface import Objective
 _STEP = math.log(1.5)
 _TIE = 1e-8  # relative differences below this are rounding, and go to the larger bandwidth
 _THREAD_WORK = 20_000  # rows from which a second thread pays
-_TINY, _SMALL, _LARGE = 100, 300, 100_000  # rows
+_TINY = 100  # rows
+_SMALL = 300
+_LARGE = 100_000
 Point = tuple[float, float]  # log h, and the criterion there
 
 
@@ -35,7 +37,8 @@ class _Curve:
     """The values of a criterion found so far."""
 
     def __init__(self, criterion: Objective, exact: bool) -> None:
-        self.criterion, self.exact = criterion, exact
+        self.criterion = criterion
+        self.exact = exact
         self.values: dict[float, float] = {}
         self.best = math.inf
         self.threaded = criterion.size * (1 + criterion.leave_out / 4) >= _THREAD_WORK
@@ -68,7 +71,8 @@ def search_axis(criterion: Objective, bounds: Bounds, exact: bool = False) -> li
     """Return the bandwidths tried within `bounds`, which may include infinity, best first."""
     low, high = bounds
     curve = _Curve(criterion, exact)
-    bottom, top = math.log(low) if low else -math.inf, math.log(high)
+    bottom = math.log(low) if low else -math.inf
+    top = math.log(high)
     if curve(top) > 1e-28 and low < high:
         _descend(curve, bottom, top)
         if criterion.engine.kernel.is_gaussian:
@@ -86,8 +90,10 @@ def search_axis(criterion: Objective, bounds: Bounds, exact: bool = False) -> li
 
 def _descend(curve: _Curve, bottom: float, top: float) -> None:
     """Step down from the flat fit until the criterion has turned up for good, or gone still."""
-    criterion, marks = curve.criterion, _landmarks(curve.criterion)
-    size, blocks = criterion.size, criterion.leave_out
+    criterion = curve.criterion
+    marks = _landmarks(curve.criterion)
+    size = criterion.size
+    blocks = criterion.leave_out
     start = min(marks.widest, top - _STEP)
     end = max(bottom, min(marks.floor, start) - 12 * _STEP)
     caution = 1 - 2 / math.sqrt(size) if size >= _TINY else -math.inf  # two errors of the noise
@@ -100,9 +106,15 @@ def _descend(curve: _Curve, bottom: float, top: float) -> None:
             at -= 2 * marks.step if hurry or at > marks.bulk else marks.step
         yield end
 
-    previous, above, rises, decisive = curve.values[top], start + marks.step, 0, 0
+    previous = curve.values[top]
+    above = start + marks.step
+    rises = 0
+    decisive = 0
     for at, value in curve.each(grid()):
-        rise, previous, stride, above = value - previous, value, above - at, at
+        rise = value - previous
+        previous = value
+        stride = above - at
+        above = at
         # Variance grows as 1/h, so a rise shows how much of it there is at the next step.
         variance = rise * math.exp(stride) / -math.expm1(-stride)
         lowest_next = caution * min(criterion.noise, curve.best) + variance
@@ -124,7 +136,8 @@ def _descend(curve: _Curve, bottom: float, top: float) -> None:
 
 
 def _landmarks(criterion: Objective) -> _Landmarks:
-    regressor, size = criterion.engine.margins[0], criterion.size
+    regressor = criterion.engine.margins[0]
+    size = criterion.size
     smooth = criterion.engine.kernel.is_gaussian
     # A compact kernel needs about twice the Gaussian's bandwidth to smooth as much.
     unit = math.log(regressor.scale) + (0 if smooth else math.log(2))
@@ -141,9 +154,11 @@ def _landmarks(criterion: Objective) -> _Landmarks:
 
 def _split_flat_valleys(curve: _Curve) -> None:
     """Halve the steps where the criterion is so level that one row could make a second dip."""
-    regressor, one_row = curve.criterion.engine.margins[0], curve.best / curve.criterion.size
+    regressor = curve.criterion.engine.margins[0]
+    one_row = curve.best / curve.criterion.size
     smooth_above = math.log(regressor.extent / 4) + math.log(regressor.scale)
-    best, points = curve.best, sorted(curve.values.items())
+    best = curve.best
+    points = sorted(curve.values.items())
     for (low, left), (high, right) in pairwise(points):
         level = min(left, right) - best < one_row / 2 and max(left, right) - best < 2 * one_row
         if level and high < smooth_above and high - low > 0.75 * _STEP:
@@ -168,7 +183,8 @@ def _refine_dips(curve: _Curve) -> None:
 
 def _refine(curve: _Curve, left: Point, middle: Point, right: Point) -> None:
     """Close in on a bracketed minimum by parabolas, to about 0.2% in h."""
-    low, high = left[0], right[0]
+    low = left[0]
+    high = right[0]
     known = [middle, left, right]
     for _ in range(12):
         (at, value), (second, second_value), (third, third_value) = known[:3]

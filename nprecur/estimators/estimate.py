@@ -18,7 +18,10 @@ class Curve:
     """
 
     def __init__(self, y: Floats, smoother: Smoother, selector: Selector, choice: Choice) -> None:
-        self.y, self.smoother, self.selector, self.choice = y, smoother, selector, choice
+        self.y = y
+        self.smoother = smoother
+        self.selector = selector
+        self.choice = choice
 
     def __call__(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
         """Evaluate the fit."""
@@ -40,13 +43,16 @@ class Estimate:
     """The conditional mean and variance of one regression."""
 
     def __init__(self, regression: Regression, mean: Request, variance: Request) -> None:
-        self.regression, self.mean_request, self.variance_request = regression, mean, variance
+        self.regression = regression
+        self.mean_request = mean
+        self.variance_request = variance
         self.engine = regression.engine
 
     @cached_property
     def choice(self) -> Choice:
         """The mean's degree and bandwidth."""
-        degree, request = self.regression.settings.degree, self.mean_request
+        degree = self.regression.settings.degree
+        request = self.mean_request
         if request.bw and isinstance(degree, int):
             return Choice(degree, request.bw, {degree: [request.bw]})
         return request.choice or self.regression.selector.carry_out(request, degree, "bw_set")
@@ -133,10 +139,12 @@ class Estimate:
 
 def _optimality(error: Criterion, bw: Bandwidth, bounds: Box) -> dict[str, Bandwidth]:
     oracle_bw = minimise(error, bounds).bw
-    ase, oracle_ase = error.value(bw), error.value(oracle_bw)
+    ase = error.value(bw)
+    oracle_ase = error.value(oracle_bw)
     low, high = np.transpose(bounds)
     if ase < oracle_ase and np.all((low <= bw) & (bw <= high)):  # within the search's tolerance
-        oracle_bw, oracle_ase = bw, ase
+        oracle_bw = bw
+        oracle_ase = ase
     return {
         "ase": (ase,),
         "oracle_bw": oracle_bw,

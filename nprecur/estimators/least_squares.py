@@ -40,7 +40,8 @@ class LeastSquares:
         self._columns = dummy_levels(x, kinds)
         self._levels = {k: np.unique(x[:, k]) for k, kind in enumerate(kinds) if kind != CONTINUOUS}
         design = linear_design(x, self._columns)
-        self._centre, self._level = np.einsum("ij->j", design) / len(y), float(y.sum()) / len(y)
+        self._centre = np.einsum("ij->j", design) / len(y)
+        self._level = float(y.sum()) / len(y)
         design -= self._centre
         scale = np.abs(design).max(axis=0)
         scale[scale == 0] = 1.0

@@ -45,8 +45,13 @@ class Regression:
         settings: Settings,
         objection: str | None = None,
     ) -> None:
-        self.y, self.x, self.kinds, self.timeline = y, x, kinds, timeline
-        self.settings, self._objection, self.inside = settings, objection, None
+        self.y = y
+        self.x = x
+        self.kinds = kinds
+        self.timeline = timeline
+        self.settings = settings
+        self._objection = objection
+        self.inside = None
         if settings.compact_set is not None:
             low, high = zip(*settings.compact_set, strict=True)
             self.inside = np.asarray(((x >= low) & (x <= high)).all(axis=1))
@@ -79,7 +84,8 @@ class Regression:
     def block_needed(self, plain: "Selector", sign: int) -> int:
         """Return the block that autocorrelation of one sign calls for, after leave-one-out."""
         choice = plain.choose(self.settings.degree, every_bandwidth(self.kinds))
-        residuals, size = plain.criterion(choice.degree).residuals(choice.bw), len(self.y)
+        residuals = plain.criterion(choice.degree).residuals(choice.bw)
+        size = len(self.y)
         if dot(residuals, residuals) <= size * (1e-13 * self.smoother.scale) ** 2:
             return 0
         correlation = sign * self.timeline.autocorrelations(residuals, 1)[0]
@@ -97,7 +103,9 @@ class Selector:
     """Cross-validation for one response, with a fixed left-out block."""
 
     def __init__(self, smoother: Smoother, leave_out: int) -> None:
-        self._engine, self._smoother, self.leave_out = smoother.engine, smoother, leave_out
+        self._engine = smoother.engine
+        self._smoother = smoother
+        self.leave_out = leave_out
         self._criteria: dict[int, Criterion] = {}
         self._choices: dict[tuple[int | str, Box], Choice] = {}
 

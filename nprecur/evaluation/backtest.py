@@ -43,7 +43,9 @@ class BacktestResults:
     """
 
     def __init__(self, model: AnyModel, scheme: Scheme, forecasts: pd.DataFrame) -> None:
-        self.model, self.scheme, self.forecasts = model, scheme, forecasts
+        self.model = model
+        self.scheme = scheme
+        self.forecasts = forecasts
         self.refitted: dict[
             tuple[bool, bool], pd.DataFrame
         ] = {}  # forecasts of other returns, for investors
@@ -52,7 +54,8 @@ class BacktestResults:
     def r2_oos(self) -> pd.Series:
         """The out-of-sample R-squared of each forecast, against the historical mean."""
         table = self.forecasts
-        actual, mean = table["actual"].to_numpy(), table["historical"].to_numpy()
+        actual = table["actual"].to_numpy()
+        mean = table["historical"].to_numpy()
         names = [name for name in self._names if name != "historical"]
         values = [out_of_sample_rsquared(actual, table[name].to_numpy(), mean) for name in names]
         return pd.Series(values, names, name="r2_oos")
@@ -60,7 +63,8 @@ class BacktestResults:
     @property
     def clark_west(self) -> pd.DataFrame:
         """One-sided tests that each forecast adds nothing to a simpler benchmark."""
-        origins, table = Origins(self.model), self.forecasts
+        origins = Origins(self.model)
+        table = self.forecasts
         timeline = Timeline(len(table), origins.periods[self.scheme.first :])
         actual = table["actual"].to_numpy()
         pairs = [("kernel", "historical"), ("ols", "historical"), ("kernel", "ols")]
@@ -81,7 +85,9 @@ class BacktestResults:
         """Return each forecast's accuracy, and the Clark-West tests."""
         from ..report import tables
 
-        table, scheme, r2 = self.forecasts, self.scheme, self.r2_oos
+        table = self.forecasts
+        scheme = self.scheme
+        r2 = self.r2_oos
         steps = Origins(self.model).steps
         settings = tables.two_column_table(
             [

@@ -90,7 +90,8 @@ class PredictorTable(pd.DataFrame):
         table = pd.DataFrame(self).drop(columns="ivx_coef", errors="ignore")
         table = table if table.index.names == [None] else table.reset_index()
         names = table["predictor"] if "predictor" in table else pd.Series(table.index)
-        repeated, cells = (names == names.shift()).to_numpy(), {}
+        repeated = (names == names.shift()).to_numpy()
+        cells = {}
         for column, values in table.items():
             heading, decimals = _COLUMNS.get(column, (one_line(str(column)), None))
             texts = [
@@ -160,7 +161,8 @@ def compare_predictors(
             f"predictors must have one or more columns, with distinct names; got {names}."
         )
 
-    rows, tests = {}, {}
+    rows = {}
+    tests = {}
     cases = [(name, column, h) for name, column in zip(names, columns, strict=True) for h in steps]
     for name, column, horizon in Progress("Comparing", "fit", len(cases), progress).over(cases):
         try:

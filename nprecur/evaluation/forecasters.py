@@ -35,7 +35,8 @@ class Scheme(NamedTuple):
 
 def moments(estimate: Estimate, points: Floats | None) -> dict[str, Any]:
     """Return each forecaster's mean and variance at some points, or at the sample."""
-    y, engine = estimate.regression.y, estimate.regression.engine
+    y = estimate.regression.y
+    engine = estimate.regression.engine
     kernel = estimate.mean(points, True), estimate.variance(points, True)
     return _beside_rivals(kernel, y, engine.x, engine.kinds, engine.x if points is None else points)
 
@@ -48,7 +49,9 @@ def forecast_from(
     transform: Callable[[Any], Any] | None = None,
 ) -> pd.DataFrame:
     """Forecast the response, or a `transform` of it, from each origin."""
-    labels, rows, held = origins.labels(scheme.first), [], None
+    labels = origins.labels(scheme.first)
+    rows = []
+    held = None
     work = size = min(len(model.endog), scheme.window or len(model.endog))
     if model.problem.regression.engine.weighs_pairs:
         work *= max(size // 50, 1)
@@ -76,15 +79,15 @@ def _forecast(
     frame = model.frame
     if not np.ptp(x, axis=0).max() >= 1 / MAX_MAGNITUDE:  # as with a rate at its floor
         kernel = y.mean(keepdims=True), y.var(keepdims=True)
-        found, extrapolated = (
-            _beside_rivals(kernel, y, x, frame.kinds, point),
-            (point != x[0]).any(),
-        )
+        found = _beside_rivals(kernel, y, x, frame.kinds, point)
+        extrapolated = (point != x[0]).any()
         bw = bw_var = flat_bandwidth(frame.kinds)
     else:
         regression = model.problem.regression_on(y, x, timeline)
         estimate = Estimate(regression, *held or model.requests(regression, **scheme.fit_kwds))
-        found, bw, bw_var = moments(estimate, point), estimate.choice.bw, estimate.bw_var
+        found = moments(estimate, point)
+        bw = estimate.choice.bw
+        bw_var = estimate.bw_var
         held = Request((), choice=estimate.choice), Request((), choice=Choice(0, bw_var, {}))
         uncertainty = Uncertainty(estimate)
         extrapolated = uncertainty.extrapolated(point, uncertainty.local_nobs(point))[0] or any(
@@ -102,7 +105,8 @@ def _forecast(
 def _beside_rivals(
     kernel: tuple[Floats, Floats], y: Floats, x: Floats, kinds: tuple[str, ...], points: Floats
 ) -> dict[str, Any]:
-    line, ones = LeastSquares(y, x, kinds), np.ones(len(points))
+    line = LeastSquares(y, x, kinds)
+    ones = np.ones(len(points))
     return {
         "kernel": kernel[0],
         "ols": line(points),

@@ -43,7 +43,8 @@ class Origins:
     """
 
     def __init__(self, model: AnyModel) -> None:
-        self._model, self._frame = model, model.frame
+        self._model = model
+        self._frame = model.frame
         self._series = self._frame.series
         self.steps = self._frame.horizon or min(self._frame.lags)
         if not self.steps:
@@ -57,7 +58,8 @@ class Origins:
 
     def labels(self, first: int) -> pd.Index:
         """Return the labels of the origins from row `first` on."""
-        labels, positions = self._frame.data.axis.labels, self.positions[first:]
+        labels = self._frame.data.axis.labels
+        positions = self.positions[first:]
         return pd.Index(positions, name="origin") if labels is None else labels[positions]
 
     def first_row(self, start: object) -> int:
@@ -71,7 +73,8 @@ class Origins:
         needed = self.least_rows
         if first < len(known) and known[first] >= needed:
             return int(first)
-        labels, earliest = self.labels(0), known.searchsorted(needed)
+        labels = self.labels(0)
+        earliest = known.searchsorted(needed)
         valid = "The sample is too short for that: supply more data"
         if earliest < len(known):
             valid = f"Choose a start from {row_name(labels, earliest)} to {row_name(labels, -1)}"
@@ -89,7 +92,9 @@ class Origins:
 
     def information(self, first: int, window: int | None) -> Iterator[Information]:
         """Yield what was known at each origin from row `first` on."""
-        data, sample, periods = self._frame.data, self._frame.sample, self.periods
+        data = self._frame.data
+        sample = self._frame.sample
+        periods = self.periods
         terms = [data.response, *(variable.term for variable in data.variables)]
         learns = any(term is not None and not term.is_row_wise for term in terms)
         for row in range(first, len(self.periods)):
@@ -114,7 +119,8 @@ class Origins:
 
     def _place(self, start: Any) -> int:
         """Return the place in time order of a label, a date or a position."""
-        labels, order = self._frame.data.axis.labels, self._series.positions
+        labels = self._frame.data.axis.labels
+        order = self._series.positions
         whole = isinstance(start, Integral) and not isinstance(start, bool)
         dated = isinstance(start, str) or looks_like_date(start)
         if labels is not None:
@@ -136,7 +142,9 @@ class Origins:
 
     def _rebuilt(self, row: int) -> tuple[Sample, Integers]:
         """Evaluate the formula on the data up to one origin, whose row ends the sample."""
-        model, series, known = self._model, self._series, int(self._places[row]) + 1
+        model = self._model
+        series = self._series
+        known = int(self._places[row]) + 1
         end = int(series.periods.searchsorted(self.periods[row] + self.steps)) + 1
         sample = align(self._as_known(known, end), self._frame.regressors, self._frame.horizon)
         periods = self._origin_periods(sample, series.periods[:end])
@@ -148,7 +156,8 @@ class Origins:
         return sample, periods
 
     def _as_known(self, known: int, end: int) -> Observations:
-        data, series = self._frame.data, self._series
+        data = self._frame.data
+        series = self._series
         wanted = np.ones(end, bool) if data.subset is None else data.subset[series.positions[:end]]
         y = series.endog[:end]
         if data.response is not None:

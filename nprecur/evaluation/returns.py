@@ -12,7 +12,8 @@ from ..sample.columns import read_column, require_finite, require_same_index, ro
 from ..sample.dates import as_dates
 from ..sample.spacing import periods_in_a_year
 
-_IMPLAUSIBLE_VOLATILITY, _IMPLAUSIBLE_RATE = 1.5, 0.5  # a year; in percent, both are far higher
+_IMPLAUSIBLE_VOLATILITY = 1.5  # a year; in percent, both are far higher
+_IMPLAUSIBLE_RATE = 0.5
 _USUAL_PERIODS = 12
 
 
@@ -77,7 +78,8 @@ def bill_returns(
         )
     require_finite(values, "riskfree", data.axis.labels)
     series = model.frame.series
-    places, values = series.periods.searchsorted(origins), values[series.positions]
+    places = series.periods.searchsorted(origins)
+    values = values[series.positions]
     ahead = sums_ahead(values, steps)[places]
     for place in places[np.isnan(ahead)][:1]:
         raise ValueError(

@@ -58,8 +58,11 @@ class EconomicValue:
     def __init__(
         self, fees: pd.Series, weights: pd.DataFrame, utility: pd.DataFrame, terms: _Terms
     ) -> None:
-        self._fees, self.weights, self.utility = fees, weights, utility
-        self._terms, self.in_sample = terms, terms.in_sample
+        self._fees = fees
+        self.weights = weights
+        self.utility = utility
+        self._terms = terms
+        self.in_sample = terms.in_sample
 
     @property
     def fee_per_horizon(self) -> pd.Series:
@@ -87,7 +90,9 @@ class EconomicValue:
         """Return the fees and the investors' weights."""
         from ..report import tables
 
-        terms, labels, rival = self._terms, self.weights.index, NAMES[self._terms.benchmark]
+        terms = self._terms
+        labels = self.weights.index
+        rival = NAMES[self._terms.benchmark]
         span = [f"Origins: {row_name(labels, 0)} to {row_name(labels, -1)}"]
         settings = tables.two_column_table(
             [
@@ -148,7 +153,8 @@ class EconomicValue:
         cumulative : bool
             Whether to add up the differences over time.
         """
-        gammas, rival = self._fees.index, self._terms.benchmark
+        gammas = self._fees.index
+        rival = self._terms.benchmark
         gamma = gammas.max() if gamma is None else gamma
         if gamma not in gammas:
             raise ValueError(f"gamma must be one of {gammas.tolist()}; got {gamma!r}.")
@@ -217,12 +223,15 @@ def economic_value(
         If returns are plainly in percent, or the frequency is unknown. If Eq. (26) has no root,
         asking for the fee raises it.
     """
-    source, model = results_or_backtest, _model_of(results_or_backtest)
-    gammas, limits = _read_gammas(gamma), _read_bounds(bounds)
+    source = results_or_backtest
+    model = _model_of(results_or_backtest)
+    gammas = _read_gammas(gamma)
+    limits = _read_bounds(bounds)
     benchmark = one_of(benchmark, RIVALS, "benchmark")
     simple = one_of(returns, ("log", "simple"), "returns") == "simple"
     paper = one_of(convention, ("riskfree_units", "paper"), "convention") == "paper"
-    periods, origins = yearly_periods(model, periods_per_year), Origins(model)
+    periods = yearly_periods(model, periods_per_year)
+    origins = Origins(model)
     require_decimals(model, periods)
     if periods is None and not paper:
         raise ValueError(_UNKNOWN_FREQUENCY)
@@ -239,11 +248,15 @@ def economic_value(
         )  # The later rates are not yet known.
     table = _beliefs(source, origins, simple, paper)
 
-    weights, utility, fees = {}, {}, []
+    weights = {}
+    utility = {}
+    fees = []
     for each in gammas:
-        aversion, earned = each / (1 + each), {}
+        aversion = each / (1 + each)
+        earned = {}
         for name in ("kernel", benchmark):
-            mean, variance = table[name].to_numpy(), table[f"{name}_var"].to_numpy()
+            mean = table[name].to_numpy()
+            variance = table[f"{name}_var"].to_numpy()
             held = portfolio.optimal_weights(mean, variance, expected, aversion)
             weights[name, each] = held if limits is None else held.clip(*limits)
             earned[name] = bills + weights[name, each] * table["actual"].to_numpy()
@@ -275,16 +288,19 @@ def _beliefs(
     source: NPResults | BacktestResults, origins: Origins, simple: bool, paper: bool
 ) -> pd.DataFrame:
     """Return each investor's moments of the return that the convention uses, and its outcome."""
-    model, transform = _model_of(source), None
+    model = _model_of(source)
+    transform = None
     as_fitted = (not simple) if paper else simple and origins.steps == 1
     if not as_fitted:
-        model, transform = in_logs(model) if simple else model, None if paper else np.expm1
+        model = in_logs(model) if simple else model
+        transform = None if paper else np.expm1
     if isinstance(source, BacktestResults):
         if not as_fitted and (simple, paper) not in source.refitted:
             refitted = forecast_from(Origins(model), model, source.scheme, transform)
             source.refitted[simple, paper] = refitted
         return source.forecasts if as_fitted else source.refitted[simple, paper]
-    estimate, sample = source.core.estimate, model.frame.sample
+    estimate = source.core.estimate
+    sample = model.frame.sample
     if not as_fitted:
         y = sample.y if transform is None else transform(sample.y)
         requests = estimate.mean_request.afresh(), estimate.variance_request.afresh()

@@ -11,7 +11,8 @@ from .covariance import NeweyWest
 
 def out_of_sample_rsquared(actual: Floats, forecast: Floats, benchmark: Floats) -> float:
     """Return one less the ratio of squared errors, or NaN if the benchmark makes none."""
-    errors, rival = actual - forecast, actual - benchmark
+    errors = actual - forecast
+    rival = actual - benchmark
     return 1 - dot(errors, errors) / (dot(rival, rival) or math.nan)
 
 
@@ -29,7 +30,8 @@ def clark_west(
     """
     from scipy.special import stdtr
 
-    size, lags = len(actual), overlap_lags(steps)
+    size = len(actual)
+    lags = overlap_lags(steps)
     gap = forecast - benchmark
     # Forecasts that agree to rounding, as a flat fit's does with the mean, are the same.
     gains = 2 * (actual - benchmark) * np.where(np.abs(gap) > 1e-10 * actual.std(), gap, 0.0)

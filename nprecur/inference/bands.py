@@ -12,7 +12,8 @@ from ..sums.interface import LinearMap
 from .covariance import Autocorrelated, Independent, Weighting, critical_value
 from .uncertainty import Uncertainty
 
-DRAWS, MAX_HORIZON = 1000, 60
+DRAWS = 1000
+MAX_HORIZON = 60
 _HELD = 1 << 23  # numbers in one batch of draws or weights
 _MANY_ROWS = 5000  # from which drawing an error for each row is the main cost
 _FEW_POINTS = 400  # up to which explicit weights beat the one-regressor sums
@@ -32,7 +33,8 @@ def uniform_margin(
     from scipy.special import ndtr
 
     _require_calibrated(uncertainty, horizon)
-    informative, least = (se > 0) & (se < np.inf), uncertainty.quantile(alpha)
+    informative = (se > 0) & (se < np.inf)
+    least = uncertainty.quantile(alpha)
     if not informative.any():
         return least * se
     weighting = uncertainty.mean_weighting(corrected)
@@ -41,10 +43,12 @@ def uniform_margin(
     if uncertainty.cov_type == "overlap":  # The draws have only Hodrick's share of this error.
         scale = np.sqrt(uncertainty.hodrick.of_fit(weighting, points[informative])).clip(1e-300)
     largest = np.concatenate([np.abs(fits / scale[:, None]).max(axis=0) for fits in draws])
-    quantile, estimate = float(np.quantile(largest, 1 - alpha)), uncertainty.estimate
+    quantile = float(np.quantile(largest, 1 - alpha))
+    estimate = uncertainty.estimate
 
     # Errors under dependence are noisy themselves, which Student's t allows for.
-    timeline, block = estimate.regression.timeline, estimate.regression.selector.leave_out
+    timeline = estimate.regression.timeline
+    block = estimate.regression.selector.leave_out
     if horizon > 1 or (block and uncertainty.cov_type == "kt"):
         spans = timeline.size / (2 * (horizon if horizon > 1 else block))
         quantile = critical_value(2 * float(ndtr(-quantile)), spans)
@@ -71,7 +75,8 @@ def _errors(uncertainty: Uncertainty) -> Independent:
     if uncertainty.cov_type != "HAC":
         return uncertainty.covariance
     # Draws from the residuals behind a HAC error would be small just where it is too small.
-    estimate, timeline = uncertainty.estimate, uncertainty.estimate.regression.timeline
+    estimate = uncertainty.estimate
+    timeline = uncertainty.estimate.regression.timeline
     deviations = np.sqrt(estimate.noise(None))
     return Autocorrelated(
         estimate.mean_curve.left_out_residuals, timeline, uncertainty.maxlags, deviations
@@ -82,7 +87,8 @@ def _fits_of_draws(
     errors: Independent, weighting: Weighting, points: Floats, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """Yield the fit at each point, in a column for each draw."""
-    rows, fit = len(weighting.engine.x), weighting.at(points)
+    rows = len(weighting.engine.x)
+    fit = weighting.at(points)
     few = len(points) <= _FEW_POINTS
     on_a_line = len(weighting.engine.degrees) > 2
     if type(errors) is Independent and on_a_line and few and rows > _MANY_ROWS:

@@ -74,7 +74,8 @@ class _Dependent(Independent):
 
         if not len(points):
             return np.empty(0)
-        rows, bw = len(weighting.engine.x), weighting.bw[0]
+        rows = len(weighting.engine.x)
+        bw = weighting.bw[0]
         work = f"With serial correlation, {len(points):,} points times {rows:,} rows"
         smooth = weighting.engine.kernel.is_gaussian or bw == math.inf
         if len(weighting.bw) > 1 or not weighting.engine.margins or not smooth:
@@ -96,7 +97,8 @@ class Banded(_Dependent):
 
     def __init__(self, residuals: Floats, timeline: Timeline, correlations: Floats) -> None:
         super().__init__(residuals)
-        self._timeline, self._band = timeline, np.append(1.0, correlations)
+        self._timeline = timeline
+        self._band = np.append(1.0, correlations)
 
     def forms(self, weights: Floats) -> Floats:
         """Sum w_i w_j r_|ti - tj| over all pairs."""

@@ -36,8 +36,11 @@ def estimate_ivx(
     line = timeline.lay_out(np.vstack([returns, predictors.T]), reach, np.nan).T
     line[:, 1:] /= (scale := np.nanmax(np.abs(predictors), axis=0).clip(1e-300))
     paired = ~np.isnan(line[1:].sum(axis=1) + line[:-1, 1:].sum(axis=1))
-    y, x, following = line[1:, 0], line[:-1, 1:], line[1:, 1:]
-    size, width = int(paired.sum()), x.shape[1]
+    y = line[1:, 0]
+    x = line[:-1, 1:]
+    following = line[1:, 1:]
+    size = int(paired.sum())
+    width = x.shape[1]
     whole = _sums(paired[:, None] * 1.0, horizon)[:, 0] == horizon
     if whole.sum() < width + 3:
         raise ValueError(
@@ -58,7 +61,8 @@ def estimate_ivx(
 
     instrument = lfilter([0.0, 1.0], [1.0, size**-_PERSISTENCE - 1], following - x, axis=0)
     y_sum, x_sum, z_sum = (_sums(part, horizon)[whole] for part in (y[:, None], x, instrument))
-    z, z_mean = instrument[: len(whole)][whole], z_sum.mean(axis=0)
+    z = instrument[: len(whole)][whole]
+    z_mean = z_sum.mean(axis=0)
     signal = z.T @ (y_sum - y_sum.mean())[:, 0]
     inverse = np.linalg.pinv(z.T @ (x_sum - x_sum.mean(axis=0)))
     middle = variance * z_sum.T @ z_sum - len(z) * unexplained * np.outer(z_mean, z_mean)

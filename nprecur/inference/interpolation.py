@@ -20,7 +20,8 @@ def interpolate(function: Callable[[Floats], Floats], points: Floats, width: flo
     """
     if len(points) <= 2 * NODES:
         return function(points)
-    centre, radius = (points[0] + points[-1]) / 2, (points[-1] - points[0]) / 2
+    centre = (points[0] + points[-1]) / 2
+    radius = (points[-1] - points[0]) / 2
     if 2 * radius <= width:
         values = function(centre + radius * _UNIT_NODES)
         if np.isfinite(values).all():

@@ -15,7 +15,8 @@ from ..sums.quadratic_forms import POWERS, check_forms, kernel_power, quadratic_
 from ..timeline import Timeline
 
 BLOCKS_PER_SIGN = 2  # a sign holds for this many times the periods left out
-_BATCH, _TILE = 1024, 128  # draws and rows at a time
+_BATCH = 1024  # draws and rows at a time
+_TILE = 128
 
 
 class Verdict(NamedTuple):
@@ -36,7 +37,9 @@ class _Draws:
         count: int,
         rng: np.random.Generator,
     ) -> None:
-        self._doubled, self._blocks, self.count = 2 * residuals, blocks, count
+        self._doubled = 2 * residuals
+        self._blocks = blocks
+        self.count = count
         self._bits = rng.integers(256, size=(blocks.max() + 1, -(-count // 8)), dtype=np.uint8)
         self._bits[:, 0] |= 128
         self._basis = basis
@@ -71,17 +74,22 @@ def kernel_test(
     limits.TEST_DRAWS.check(size * reps * (1 + leave_out), work)
     if timeline.periods is not None:
         order = timeline.periods.argsort(kind="stable")
-        y, x, timeline = y[order], x[order], Timeline(size, timeline.periods[order])
-    residuals, basis = y - y.mean(), np.full((size, 1), size**-0.5)
+        y = y[order]
+        x = x[order]
+        timeline = Timeline(size, timeline.periods[order])
+    residuals = y - y.mean()
+    basis = np.full((size, 1), size**-0.5)
     total = np.abs(residuals).max()
     if linear:
         null = LeastSquares(y, x, kinds)
-        residuals, basis = null.residuals, np.column_stack([basis, null.basis])
+        residuals = null.residuals
+        basis = np.column_stack([basis, null.basis])
     largest = np.abs(residuals).max()
     if largest <= max(1e-13 * total, 4e-16 * np.abs(y).max()):
         return Verdict(np.zeros(POWERS.shape[1]), 1.0)
 
-    x, slots = standardise(x, kinds), timeline.slots(BLOCKS_PER_SIGN * leave_out)
+    x = standardise(x, kinds)
+    slots = timeline.slots(BLOCKS_PER_SIGN * leave_out)
     blocks = slots // max(BLOCKS_PER_SIGN * leave_out, 1)
     check_forms(size, kinds, reps)
     counts = [min(_BATCH - 1, reps - done) for done in range(0, reps, _BATCH - 1)]

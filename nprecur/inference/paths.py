@@ -41,7 +41,8 @@ def simulate_fitted(
     Returns the paths and each step's mean. The mean averages conditional means, not draws, so it
     is exact at the first step.
     """
-    low, high = float(estimate.engine.x.min()), float(estimate.engine.x.max())
+    low = float(estimate.engine.x.min())
+    high = float(estimate.engine.x.max())
     deviation = np.sqrt(estimate.noise(None))
     pool = estimate.mean_curve.left_out_residuals / np.where(deviation > 0, deviation, 1.0)
     pool = (pool - pool.mean()) / (pool.std() or 1.0)

@@ -25,13 +25,16 @@ def diagnose(residuals: Floats, timeline: Timeline) -> Diagnostics:
     """Compute the diagnostics, pairing no rows across a gap. Zero residuals count as normal."""
     from scipy.special import chdtrc
 
-    size, centred = len(residuals), residuals - residuals.mean()
+    size = len(residuals)
+    centred = residuals - residuals.mean()
     variance = dot(centred, centred) / size
-    skew, kurtosis = 0.0, 3.0
+    skew = 0.0
+    kurtosis = 3.0
     if variance > 0:
         centred /= variance**0.5
         squares = centred * centred
-        skew, kurtosis = dot(squares, centred) / size, dot(squares, squares) / size
+        skew = dot(squares, centred) / size
+        kurtosis = dot(squares, squares) / size
     jarque_bera = size / 6 * (skew**2 + (kurtosis - 3) ** 2 / 4)
     lags = min(LJUNG_BOX_LAGS, size - 2)
     correlations = timeline.autocorrelations(residuals, lags)

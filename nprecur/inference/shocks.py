@@ -35,7 +35,8 @@ class Shocks(NamedTuple):
 
 def correlation(a: Floats, b: Floats) -> float:
     """Return the correlation of two series, or zero if either is constant."""
-    a, b = a - a.mean(), b - b.mean()
+    a = a - a.mean()
+    b = b - b.mean()
     return dot(a, b) / (dot(a, a) ** 0.5 * dot(b, b) ** 0.5 or 1.0)
 
 
@@ -47,9 +48,12 @@ def estimate_shocks(series: OnePeriod) -> Shocks:
     if size < 3:
         return Shocks(shocks[0], shocks[1], np.nan, 1.0, 0.0)
     returns, predictor, previous = (values[known] for values in series[:3])
-    forecast, persistence = LeastSquares(returns, previous), LeastSquares(predictor, previous)
-    u, v = forecast.residuals, persistence.residuals
-    shocks[0, known], shocks[1, known] = u, v
+    forecast = LeastSquares(returns, previous)
+    persistence = LeastSquares(predictor, previous)
+    u = forecast.residuals
+    v = persistence.residuals
+    shocks[0, known] = u
+    shocks[1, known] = v
     root = min(1.0, persistence.slopes[0] + (1 + 3 * persistence.slopes[0]) / size)
     slope = forecast.slopes[0] + LeastSquares(u, v).slopes[0] * (root - persistence.slopes[0])
     return Shocks(shocks[0], shocks[1], correlation(u, v), root, slope)

@@ -48,9 +48,13 @@ class Uncertainty:
         maxlags: int | None = None,
         one_period: OnePeriod | None = None,
     ) -> None:
-        self.estimate, self.cov_type, self._engine = estimate, cov_type, estimate.regression.engine
+        self.estimate = estimate
+        self.cov_type = cov_type
+        self._engine = estimate.regression.engine
         self.has_one_regressor = self._engine.kinds == (CONTINUOUS,)
-        self._regression, self._maxlags, self._one_period = estimate.regression, maxlags, one_period
+        self._regression = estimate.regression
+        self._maxlags = maxlags
+        self._one_period = one_period
 
     @property
     def maxlags(self) -> int:
@@ -150,18 +154,21 @@ class Uncertainty:
         self, points: Floats, value: Estimates, alpha: float, corrected: bool = True
     ) -> tuple[Floats, Floats]:
         """Return an interval for the variance function, formed in logs."""
-        estimate, quantile = self.estimate, self.quantile(alpha)
+        estimate = self.estimate
+        quantile = self.quantile(alpha)
         lower, upper = value.interval(quantile)
         smaller = larger = value.centre
         if self.cov_type in OVERLAP_TYPES:
             noise = estimate.noise(points)
-            smaller, larger = np.minimum(smaller, noise), np.maximum(larger, noise)
+            smaller = np.minimum(smaller, noise)
+            larger = np.maximum(larger, noise)
         elif corrected:
             # A quadratic's interval allows for smoothing bias, but alone it could be negative.
             quadratic = self._quadratic_in_variance
             centre = estimate.variance_curve.smoother.fit(quadratic.bw, quadratic.rule, points)
             limits = Estimates(centre, self._variance_error(quadratic, points)).interval(quantile)
-            lower, upper = np.minimum(lower, limits[0]), np.maximum(upper, limits[1])
+            lower = np.minimum(lower, limits[0])
+            upper = np.maximum(upper, limits[1])
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
             down, up = (np.exp(limit / value.centre - 1) for limit in (lower, upper))
             positive = value.centre > 0
@@ -171,7 +178,8 @@ class Uncertainty:
 
     def mean_weighting(self, corrected: bool) -> Weighting:
         """Return the weights of the fit, or of the bias-corrected fit."""
-        degree, bw = self.estimate.choice.degree, self.estimate.choice.bw
+        degree = self.estimate.choice.degree
+        bw = self.estimate.choice.bw
         if not corrected:
             return self._weighting(FitRule(degree), bw)
         # A cubic's bias is of the same order as a quadratic's, so that needs a narrower window.
@@ -245,7 +253,8 @@ class Uncertainty:
             return _times(level, constant / self.local_nobs(points, bw))
 
     def _covariance_of(self, residuals: Floats) -> Independent:
-        timeline, leave_out = self._regression.timeline, self._regression.selector.leave_out
+        timeline = self._regression.timeline
+        leave_out = self._regression.selector.leave_out
         if self.cov_type == "HAC":
             return NeweyWest(residuals, timeline, self.maxlags)
         if self.cov_type == "kt" and leave_out:

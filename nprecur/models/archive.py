@@ -52,7 +52,8 @@ def unpack(content: bytes, newest: int, subject: str, rebuild: Callable[[State, 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as bundle:
             manifest = json.loads(bundle.read(_MANIFEST))
-            version, writer = manifest["format_version"], manifest.get("nprecur")
+            version = manifest["format_version"]
+            writer = manifest.get("nprecur")
             if version <= newest:
                 return rebuild(
                     {key: _decode(part, bundle) for key, part in manifest["state"].items()}, version

@@ -17,7 +17,8 @@ class PerRegressor:
     """Checks options against a model's regressors."""
 
     def __init__(self, names: Sequence[str], kinds: Kinds) -> None:
-        self._names, self._kinds = list(names), kinds
+        self._names = list(names)
+        self._kinds = kinds
 
     def bandwidth(self, bw: Any, option: str, alternative: str = "") -> Bandwidth:
         """Check one bandwidth for all regressors, or one for each."""
@@ -45,7 +46,8 @@ class PerRegressor:
             return Request(everything, self.bandwidth(bw, option, "'cv', "))
         if bw_set is None:
             return Request(everything)
-        valid, sets = "a BandwidthSet, or (low, high) with 0 <= low <= high and high > 0", []
+        valid = "a BandwidthSet, or (low, high) with 0 <= low <= high and high > 0"
+        sets = []
         for entry, kind in self._entries(bw_set, f"{option}_set", valid):
             widest = every_bandwidth((kind,))[0]
             if isinstance(entry, BandwidthSet):
@@ -60,7 +62,9 @@ class PerRegressor:
         """Check the set C."""
         if given is None:
             return None
-        valid, everything, sets = "(low, high) with low <= high", (-math.inf, math.inf), []
+        valid = "(low, high) with low <= high"
+        everything = (-math.inf, math.inf)
+        sets = []
         for entry, kind in self._entries(given, "compact_set", valid):
             sets.append(everything if entry is None else _pair(entry, "compact_set", valid))
             if kind != CONTINUOUS and sets[-1] != everything:

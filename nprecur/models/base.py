@@ -161,7 +161,8 @@ class Model(Generic[_Results]):
         float
             The mean squared left-out residual over the compact set.
         """
-        bandwidth, own = self._per_regressor.bandwidth(bw, "bw"), self.problem.settings.degree
+        bandwidth = self._per_regressor.bandwidth(bw, "bw")
+        own = self.problem.settings.degree
         if degree is None and own == "cv":
             raise ValueError("The model's degree is 'cv', so pass degree=0, 1 or 2 as well as bw.")
         degree = read_degree(own if degree is None else degree, self.frame)

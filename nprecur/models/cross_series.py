@@ -51,7 +51,8 @@ class NPRegression(Model[NPResults]):
         freq: object = None,
         missing: str = "drop",
     ) -> None:
-        lag, data = whole_number(lag, "lag", 0), from_arrays(endog, exog, dates, freq)
+        lag = whole_number(lag, "lag", 0)
+        data = from_arrays(endog, exog, dates, freq)
         self._build(data, [Regressor(k, lag) for k in range(len(data.variables))], locals())
 
     @property

@@ -52,7 +52,8 @@ class NPPredictiveRegression(Model[NPPredictiveResults]):
         freq: object = None,
         missing: str = "drop",
     ) -> None:
-        horizon, data = whole_number(horizon, "horizon", 1), from_arrays(endog, exog, dates, freq)
+        horizon = whole_number(horizon, "horizon", 1)
+        data = from_arrays(endog, exog, dates, freq)
         self._build(data, [Regressor(k) for k in range(len(data.variables))], locals(), horizon)
 
     @property

@@ -116,7 +116,8 @@ def state_of(model: _Model, fitted: Fitted | None, in_memory: bool = False) -> S
 
 
 def _fit_state(fitted: Fitted) -> State:
-    estimate, uncertainty = fitted.estimate, fitted.uncertainty
+    estimate = fitted.estimate
+    uncertainty = fitted.uncertainty
     variance = estimate.variance_curve.choice
     return {
         "leave_out": estimate.regression.selector.leave_out,
@@ -130,7 +131,8 @@ def _fit_state(fitted: Fitted) -> State:
 def rebuild(state: State, version: int = FORMAT_VERSION) -> object:
     """Turn a state back into a model, or into results."""
     state = _upgrade(state, version)
-    time, fit = state["time"], state["fit"]
+    time = state["time"]
+    fit = state["fit"]
     axis = TimeAxis(
         time["labels"],
         time["periods"],

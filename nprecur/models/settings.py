@@ -16,7 +16,8 @@ from .bandwidths import PerRegressor
 
 def read_settings(options: Mapping[str, object], frame: ModelFrame) -> Settings:
     """Check the options that every model has."""
-    degree, block = options["degree"], options["leave_out"]
+    degree = options["degree"]
+    block = options["leave_out"]
     return Settings(
         one_of(options["kernel"], KERNELS, "kernel"),
         "cv" if is_word(degree, "cv") else read_degree(degree, frame, ", or 'cv'"),

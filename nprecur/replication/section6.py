@@ -15,9 +15,11 @@ from ..models.predictive import NPPredictiveRegression
 from ..report import plots
 from ..results.predictive_results import NPPredictiveResults
 
-HORIZONS, GAMMAS = (1, 36, 60), (1, 5, 10)
+HORIZONS = (1, 36, 60)
+GAMMAS = (1, 5, 10)
 TABLE_5 = ((0.0021, 0.0012, 0.0011), (0.0619, 0.0343, 0.0309), (0.0422, 0.0179, 0.0148))
-TRAINING_MONTHS, BOUNDS = 240, (0, 1.5)
+TRAINING_MONTHS = 240
+BOUNDS = (0, 1.5)
 _PAPERS_MONTHS = slice("1946-01", "2000-12")
 
 
@@ -76,7 +78,8 @@ class InSample:
         ):
             ax.plot(plots.plottable(self.data.index), self.data[name].to_numpy(), linewidth=0.8)
             plots.finish(ax, "", label)
-        fits, estimates = self.fits, plots.panels(None, 2 * len(HORIZONS))
+        fits = self.fits
+        estimates = plots.panels(None, 2 * len(HORIZONS))
         _by_horizon(lambda h, ax: fits[h].plot(ax), estimates[: len(HORIZONS)])
         _by_horizon(lambda h, ax: fits[h].plot_variance(ax), estimates[len(HORIZONS) :])
         return {
@@ -141,7 +144,8 @@ def _by_horizon(draw: Callable[[int, Any], Any], axes: Any = None) -> Any:
 
 
 def _squares(fit: NPPredictiveResults, ax: Any) -> None:
-    x, squares = fit.core.frame.sample.x[:, 0], np.asarray(fit.resid) ** 2
+    x = fit.core.frame.sample.x[:, 0]
+    squares = np.asarray(fit.resid) ** 2
     ends = np.array([x.min(), x.max()])
     plots.scatter(ax, x, squares)
     ax.plot(ends, LeastSquares(squares, x)(ends), "--", color=plots.REFERENCE, label="OLS")

@@ -14,10 +14,14 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
-FIT, REFERENCE, DATA = "C0", "C3", "0.55"
+FIT = "C0"
+REFERENCE = "C3"
+DATA = "0.55"
 FITTED = "Fitted value"
 THIN_ROWS = 10  # local_nobs below which the plots mark the data as thin
-_MAX_MARKERS, _MAX_TICKS, _EMPTY = 5000, 60, "0.88"
+_MAX_MARKERS = 5000
+_MAX_TICKS = 60
+_EMPTY = "0.88"
 
 
 def axes(ax: "Axes | None") -> "Axes":
@@ -106,7 +110,8 @@ def curve_with_band(
     grid = curve.index.to_numpy()
     centre, lower, upper, local_nobs = curve.to_numpy(float).T
     shown = np.concatenate([view, centre[local_nobs >= 1], line[local_nobs >= 1]])
-    low, high = np.nanmin(shown), np.nanmax(shown)
+    low = np.nanmin(shown)
+    high = np.nanmax(shown)
     margin = 0.08 * (high - low) or abs(high) or 1.0
     band = (edge.clip(low - 2 * margin, high + 2 * margin) for edge in (lower, upper))
     ax.plot(grid, centre, color=FIT, linewidth=2, label=labels[0])
@@ -124,7 +129,8 @@ def levels_with_intervals(
     ax: "Axes", curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str]
 ) -> None:
     """Draw what `curve_with_band` does, for the levels of a category."""
-    places, (centre, lower, upper, _) = np.arange(len(curve)), curve.to_numpy(float).T
+    places = np.arange(len(curve))
+    (centre, lower, upper, _) = curve.to_numpy(float).T
     size = min(6.0, 150 / len(places))
     ax.plot(places, centre, "o", color=FIT, markersize=size, label=labels[0])
     ax.vlines(places, lower, upper, color=FIT, alpha=0.22, linewidth=size, label=labels[1])
@@ -165,7 +171,8 @@ def contour(
 def criterion_curve(ax: "Axes", path: pd.DataFrame, bw: float, degree: int) -> None:
     """Draw each degree's criterion against the bandwidth, with its flat fit as a level line."""
     for each, part in path.groupby("degree"):
-        finite, flat = part[np.isfinite(part["bw"])], part[np.isinf(part["bw"])]
+        finite = part[np.isfinite(part["bw"])]
+        flat = part[np.isinf(part["bw"])]
         style: dict[str, Any] = {"color": f"C{each}", "linewidth": 1.2}
         ax.plot(finite["bw"], finite["cv"], ".-", label=f"Degree {each}", **style)
         for level in flat["cv"]:
@@ -224,7 +231,8 @@ def residual_panels(
     scatter(quantiles, ndtri(levels), np.quantile(residuals, levels, method="hazen"))
     quantiles.axline((0, 0), slope=1, color=REFERENCE, linewidth=1)
     finish(quantiles, "Normal quantile", label, "Normal Q-Q")
-    lags, bound = np.arange(1, len(correlations) + 1), 1.96 / len(residuals) ** 0.5
+    lags = np.arange(1, len(correlations) + 1)
+    bound = 1.96 / len(residuals) ** 0.5
     acf.bar(lags, correlations, width=0.4, color=FIT)
     acf.axhspan(-bound, bound, color=FIT, alpha=0.15, linewidth=0)
     acf.locator_params(axis="x", integer=True)
@@ -235,9 +243,11 @@ def residual_panels(
 
 def fan(ax: "Axes", history: pd.Series, mean: pd.Series, bands: dict[str, Floats]) -> None:
     """Draw recent values, then the forecast inside its intervals, widest first."""
-    past, future = plottable(history.index), plottable(mean.index)
+    past = plottable(history.index)
+    future = plottable(mean.index)
     ax.plot(past, history.to_numpy(), color="black", linewidth=1.2, label="Observed")
-    future, last = np.append(past[-1:], future), history.iloc[-1]
+    future = np.append(past[-1:], future)
+    last = history.iloc[-1]
     ax.plot(future, np.append(last, mean), color=FIT, linewidth=2, label="Forecast")
     for depth, (label, band) in enumerate(bands.items(), 1):
         lower, upper = (np.append(last, edge) for edge in band.T)

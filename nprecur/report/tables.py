@@ -32,7 +32,8 @@ class TextTable(SimpleTable):
         **text_format: Any,
     ) -> None:
         self._cells = [[one_line(cell) for cell in row] for row in cells]
-        self._headers, self._aligns = headers, aligns
+        self._headers = headers
+        self._aligns = aligns
         text_format |= {"data_aligns": aligns, "header_align": "r", "table_dec_below": "="}
         if headers and aligns[0] == "l":
             headers = [headers[0].ljust(text_format["colwidths"][0]), *headers[1:]]

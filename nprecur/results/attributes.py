@@ -26,7 +26,10 @@ class FitAttributes:
     """The base of `NPResults`, and of each group of its methods."""
 
     def __init__(self, model: Saves, core: Fitted) -> None:
-        self.model, self.core, self._frame, self._estimate = model, core, core.frame, core.estimate
+        self.model = model
+        self.core = core
+        self._frame = core.frame
+        self._estimate = core.estimate
 
     @property
     def bw(self) -> Vector:

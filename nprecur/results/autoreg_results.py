@@ -156,13 +156,16 @@ class NPAutoRegResults(NPResults):
         history : int
             How many past rows to show.
         """
-        forecast, series = self.get_forecast(steps, rng=rng), self._observed()
+        forecast = self.get_forecast(steps, rng=rng)
+        series = self._observed()
         shown = slice(-whole_number(history, "history", 1), None)
-        labels, future = self._frame.data.axis.labels, self._future(steps)
+        labels = self._frame.data.axis.labels
+        future = self._future(steps)
         if labels is None or future.name == "step":
             past = pd.Index(series.periods[shown] - series.periods[-1], name="Steps ahead")
         else:
-            past, future = as_time(labels[series.positions[shown]]), as_time(future)
+            past = as_time(labels[series.positions[shown]])
+            future = as_time(future)
         bands = {
             f"{level}%": np.asarray(forecast.conf_int(1 - level / 100)) for level in (95, 80, 50)
         }
@@ -182,7 +185,8 @@ class NPAutoRegResults(NPResults):
         ax, alpha
             As in `plot`.
         """
-        ax, nearest = plots.axes(ax), int(np.argmin(self._frame.lags))
+        ax = plots.axes(ax)
+        nearest = int(np.argmin(self._frame.lags))
         ax.axhline(0, color="black", linewidth=0.6)
         return self._plot_mean(
             ax, nearest, View(alpha), f"Change in {self._frame.response_name}", 1.0
@@ -196,8 +200,10 @@ class NPAutoRegResults(NPResults):
 
     def _latest(self) -> tuple[Floats, int]:
         """Return the values from which paths start, and the last one's position in the input."""
-        series, lag = self._observed(), max(self._frame.lags)
-        start, origin = series.endog[-lag:], int(series.positions[-1])
+        series = self._observed()
+        lag = max(self._frame.lags)
+        start = series.endog[-lag:]
+        origin = int(series.positions[-1])
         if np.isnan(start).any() or series.periods[-1] - series.periods[-lag] != lag - 1:
             raise ValueError(
                 f"Forecasts at lag {lag} need the {lag} periods up to "

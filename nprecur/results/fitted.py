@@ -19,8 +19,10 @@ class Fitted:
     """What is known about a fit, before any labels are put on it."""
 
     def __init__(self, problem: Problem, uncertainty: Uncertainty) -> None:
-        self.problem, self.frame = problem, problem.frame
-        self.uncertainty, self.estimate = uncertainty, uncertainty.estimate
+        self.problem = problem
+        self.frame = problem.frame
+        self.uncertainty = uncertainty
+        self.estimate = uncertainty.estimate
 
     @cached_property
     def at_sample(self) -> Points:
@@ -37,7 +39,8 @@ class Fitted:
     @cached_property
     def rsquared(self) -> float:
         """One less the residual over the total sum of squares."""
-        residuals, y = self.estimate.residuals, self.frame.sample.y
+        residuals = self.estimate.residuals
+        y = self.frame.sample.y
         centred = y - y.mean()
         return 1 - dot(residuals, residuals) / (dot(centred, centred) or 1.0)
 

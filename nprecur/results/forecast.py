@@ -17,7 +17,9 @@ class ForecastResults:
     """
 
     def __init__(self, means: Points, paths: Floats, first: Evaluation) -> None:
-        self._steps, self._paths, self._first = means, paths, first
+        self._steps = means
+        self._paths = paths
+        self._first = first
 
     @property
     def predicted_mean(self) -> Vector:

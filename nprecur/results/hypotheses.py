@@ -126,9 +126,12 @@ class Hypotheses(FitAttributes):
         return ivx_of(self._frame)
 
     def _test(self, null: str, reps: int, rng: Seed) -> KernelTest:
-        reps, generator = whole_number(reps, "reps", 1), read_rng(rng)
+        reps = whole_number(reps, "reps", 1)
+        generator = read_rng(rng)
         problem = self.core.problem.at_one_period
-        frame, sample, leave_out = problem.frame, problem.frame.sample, problem.block_for_tests()
+        frame = problem.frame
+        sample = problem.frame.sample
+        leave_out = problem.block_for_tests()
         verdict = kernel_test(
             sample.y, sample.x, frame.kinds, null == "linear", sample.timeline, leave_out, reps,
             generator,

@@ -33,9 +33,14 @@ class IVXResults:
     def __init__(
         self, estimate: IVXEstimate, names: list[str], frame: ModelFrame, horizon: int
     ) -> None:
-        self._estimate, self._names, self._labelled = estimate, names, frame.data.labelled
-        self._timing, self.wald, self.nobs = frame.timing, estimate.wald, estimate.nobs
-        self.horizon, self.df = horizon, len(names)
+        self._estimate = estimate
+        self._names = names
+        self._labelled = frame.data.labelled
+        self._timing = frame.timing
+        self.wald = estimate.wald
+        self.nobs = estimate.nobs
+        self.horizon = horizon
+        self.df = len(names)
 
     @property
     def pvalue(self) -> float:
@@ -141,7 +146,8 @@ def ivx(
 
 def ivx_of(frame: ModelFrame) -> IVXResults:
     """Run IVX on a model's regressors, as they stood at each origin."""
-    series, horizon = frame.series, max(frame.horizon, 1)
+    series = frame.series
+    horizon = max(frame.horizon, 1)
     shifts = [(k, lag if frame.horizon else lag - 1) for k, lag in frame.regressors]
     x = np.column_stack([(series.earlier(lag) if lag else series.exog)[:, k] for k, lag in shifts])
     columns = dummy_levels(x, frame.kinds)

@@ -25,7 +25,9 @@ class MarginalEffects:
 
     def __init__(self, fitted: Fitted, points: Points | None, summarises: str = "") -> None:
         frame = fitted.frame
-        self._fitted, self._at, self._summarises = fitted, points, summarises
+        self._fitted = fitted
+        self._at = points
+        self._summarises = summarises
         self._regressors = frame.continuous
         if not self._regressors:
             raise ValueError("A category has no slope. Compare its levels with get_curve().")

@@ -18,7 +18,8 @@ _PERSISTENT = 0.9
 
 def interval_note(fitted: Fitted) -> str:
     """Say how errors and intervals were made."""
-    uncertainty, leave_out = fitted.uncertainty, fitted.estimate.regression.selector.leave_out
+    uncertainty = fitted.uncertainty
+    leave_out = fitted.estimate.regression.selector.leave_out
     dependence = f"allow for serial correlation up to lag {leave_out}"
     overlap = "allow for overlapping returns and for shocks to the predictor"
     if fitted.frame.kinds != (CONTINUOUS,):
@@ -93,7 +94,8 @@ def fit_notes(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[st
 
 
 def _several_regressors(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[str]:
-    names, kinds = fitted.frame.names, fitted.frame.kinds
+    names = fitted.frame.names
+    kinds = fitted.frame.kinds
     for name, kind, bw in zip(names, kinds, fitted.estimate.choice.bw, strict=True):
         if kind != CONTINUOUS and bw == 1:
             yield f"{name} is smoothed out: its levels are pooled, so it does not affect the fit."

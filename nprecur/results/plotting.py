@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_GRID, _CONTOUR_GRID = 200, 70
+_GRID = 200
+_CONTOUR_GRID = 70
 
 
 class View(NamedTuple):
@@ -67,7 +68,8 @@ class Plots(Predicting):
         at : dict, optional
             Where to hold the other regressors, as in `get_curve`.
         """
-        frame, view = self._frame, View(alpha, at, data, uniform)
+        frame = self._frame
+        view = View(alpha, at, data, uniform)
         whole = ax is None and regressor is None and len(frame.continuous) == 2
         figure = self._each_regressor(
             ax,
@@ -132,7 +134,9 @@ class Plots(Predicting):
         reach = 15 if self.kernel == "gaussian" else 7
         narrow[pair] = np.minimum(narrow[pair], np.ptp(grids, axis=1) / reach)
         empty = self.core.uncertainty.local_nobs(points, tuple(narrow)) < 0.5
-        ax, shape, labels = plots.axes(ax), (_CONTOUR_GRID, -1), frame.regressor_labels
+        ax = plots.axes(ax)
+        shape = (_CONTOUR_GRID, -1)
+        labels = frame.regressor_labels
         surface = self._estimate.mean(points).reshape(shape)
         plots.contour(ax, grids[0], grids[1], surface, empty.reshape(shape), frame.response_label)
         categories = [k for k in range(len(labels)) if k not in continuous]
@@ -163,7 +167,8 @@ class Plots(Predicting):
             return self._each_regressor(
                 ax, regressor, lambda ax, k: self._plot_profile(ax, k, curve)
             )
-        ax, path = plots.axes(ax), self.cv_var_path if variance else self.cv_path
+        ax = plots.axes(ax)
+        path = self.cv_var_path if variance else self.cv_path
         plots.criterion_curve(ax, path, choice.bw[0], choice.degree)
         return plots.finish(ax, "Bandwidth", "Cross-validation criterion")
 
@@ -179,14 +184,17 @@ class Plots(Predicting):
             Where to add the four panels. The default is a new figure.
         """
         frame = self._frame
-        sample, labels = self._frame.sample, frame.labels
+        sample = self._frame.sample
+        labels = frame.labels
         deviation = np.sqrt(self._estimate.variance(None))
         residuals = self._estimate.residuals / np.where(deviation > 0, deviation, 1.0)
         correlations = sample.timeline.autocorrelations(residuals, min(20, self.nobs - 1))
         time = pd.RangeIndex(self.nobs) if labels is None else as_time(labels)
-        x, name = sample.x[:, 0], frame.regressor_labels[0]
+        x = sample.x[:, 0]
+        name = frame.regressor_labels[0]
         if frame.kinds != (CONTINUOUS,):
-            x, name = self._estimate.fitted, plots.FITTED
+            x = self._estimate.fitted
+            name = plots.FITTED
         return plots.residual_panels(fig, time, x, residuals, correlations, name)
 
     def _each_regressor(
@@ -214,13 +222,19 @@ class Plots(Predicting):
     ) -> "Figure":
         """Plot the mean along one regressor, less `tilt` times that regressor."""
         frame = self._frame
-        sample, estimate = self._frame.sample, self._estimate
-        at, x = self._along(k, view), frame.sample.x[:, k]
-        points, grid = at.points.values, frame.grid_along(k, _GRID)
-        centre, line = estimate.mean(points), LeastSquares(sample.y, sample.x, frame.kinds)(points)
-        y, name = sample.y, "Data"
+        sample = self._frame.sample
+        estimate = self._estimate
+        at = self._along(k, view)
+        x = frame.sample.x[:, k]
+        points = at.points.values
+        grid = frame.grid_along(k, _GRID)
+        centre = estimate.mean(points)
+        line = LeastSquares(sample.y, sample.x, frame.kinds)(points)
+        y = sample.y
+        name = "Data"
         if frame.kinds != (CONTINUOUS,):
-            y, name = np.interp(x, grid, centre) + estimate.residuals, "Partial residuals"
+            y = np.interp(x, grid, centre) + estimate.residuals
+            name = "Partial residuals"
         band = [edge - tilt * grid for edge in at.mean_interval(view.alpha, True, view.uniform)]
         curve = _curve(at, centre - tilt * grid, band, at.local_nobs)
         labels = "Kernel fit", _band_label(view) + ", bias-corrected", "OLS"
@@ -256,7 +270,8 @@ class Plots(Predicting):
             plots.levels_with_intervals(ax, curve, line, labels)
         elif data is None:
             # The band can be huge at the ends, so keep in view no more than its usual width allows.
-            edges, centre = curve[["lower", "upper"]].to_numpy(), curve[["centre"]].to_numpy()
+            edges = curve[["lower", "upper"]].to_numpy()
+            centre = curve[["centre"]].to_numpy()
             usual = np.abs(edges - centre) <= 3 * np.nanmedian(np.abs(edges - centre))
             plots.curve_with_band(ax, curve, line, labels, edges[usual & np.isfinite(edges)])
         else:
@@ -272,7 +287,8 @@ class Plots(Predicting):
 
     def _plot_profile(self, ax: "Axes", k: int, curve: Curve) -> "Figure":
         """Plot a criterion along one bandwidth."""
-        frame, chosen = self._frame, curve.choice.bw
+        frame = self._frame
+        chosen = curve.choice.bw
         bw = chosen[k]
         if frame.kinds[k] == CONTINUOUS:
             spread = frame.sample.x[:, k].std()

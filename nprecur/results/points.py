@@ -22,7 +22,9 @@ class Points:
     def __init__(
         self, values: Floats, index: pd.Index | None, labelled: bool, complete: bool = False
     ) -> None:
-        self.values, self.index, self.labelled = values, index, labelled
+        self.values = values
+        self.index = index
+        self.labelled = labelled
         self._present = None if complete or not np.isnan(values).any() else ~incomplete(values)
         self.known = values if self._present is None else values[self._present]
 

@@ -17,7 +17,9 @@ class Evaluation:
     """A fit's numbers at some points, each computed once."""
 
     def __init__(self, fitted: Fitted, points: Points) -> None:
-        self.fitted, self.points, self._uncertainty = fitted, points, fitted.uncertainty
+        self.fitted = fitted
+        self.points = points
+        self._uncertainty = fitted.uncertainty
 
     @cached_property
     def plain(self) -> Estimates:
@@ -43,11 +45,13 @@ class Evaluation:
         self, alpha: float, corrected: bool = True, uniform: bool = False, rng: Seed = 0
     ) -> tuple[Floats, Floats]:
         """Return the limits for the mean."""
-        uncertainty, alpha = self._uncertainty, read_alpha(alpha)
+        uncertainty = self._uncertainty
+        alpha = read_alpha(alpha)
         value = self.corrected if corrected else self.plain
         if not uniform:
             return value.interval(uncertainty.quantile(alpha))
-        points, horizon = self.points.known, self.fitted.frame.horizon
+        points = self.points.known
+        horizon = self.fitted.frame.horizon
         margin = uniform_margin(
             uncertainty, points, value.se, corrected, horizon, alpha, read_rng(rng)
         )
@@ -73,7 +77,9 @@ class PredictionResults:
     """Estimates, standard errors and intervals, from ``get_prediction`` or ``get_curve``."""
 
     def __init__(self, fitted: Fitted, points: Points) -> None:
-        self._fitted, self._points, self._at = fitted, points, Evaluation(fitted, points)
+        self._fitted = fitted
+        self._points = points
+        self._at = Evaluation(fitted, points)
 
     @property
     def predicted_mean(self) -> Vector:

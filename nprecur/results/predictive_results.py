@@ -30,7 +30,8 @@ class NPPredictiveResults(NPResults):
         PredictionResults
             ``conf_int()`` is for the expected return, and ``conf_int(obs=True)`` for the return.
         """
-        data, series = self._frame.data, self._frame.series
+        data = self._frame.data
+        series = self._frame.series
         latest = series.positions[~incomplete(series.exog)][-1:]
         self.core.warn_if_stale(int(latest[0]))
         labels = None if data.axis.labels is None else data.axis.labels[latest]

@@ -17,7 +17,8 @@ class Problem:
     """What is to be estimated, and how."""
 
     def __init__(self, frame: ModelFrame, settings: Settings) -> None:
-        self.frame, self.settings = frame, settings
+        self.frame = frame
+        self.settings = settings
         self.regression = self.regression_on(frame.sample.y, frame.sample.x, frame.sample.timeline)
 
     def regression_on(self, y: Floats, x: Floats, timeline: Timeline) -> Regression:
@@ -49,9 +50,11 @@ class Problem:
     @cached_property
     def one_period_series(self) -> OnePeriod:
         """The returns and the first predictor, before any horizon is summed."""
-        series, frame = self.frame.series, self.frame
+        series = self.frame.series
+        frame = self.frame
         origins = unsort(np.arange(len(series.endog)), series.positions)[frame.sample.positions]
-        predictor, previous = series.exog[:, 0], series.earlier(1)[:, 0]
+        predictor = series.exog[:, 0]
+        previous = series.earlier(1)[:, 0]
         return OnePeriod(series.endog, predictor, previous, origins, frame.horizon)
 
     def block_for_tests(self) -> int:
@@ -62,10 +65,12 @@ class Problem:
         return selector.leave_out or (regression.block_needed(selector, -1) if automatic else 0)
 
     def _leave_out(self, x: Floats, timeline: Timeline) -> int | str:
-        frame, block = self.frame, self.settings.leave_out
+        frame = self.frame
+        block = self.settings.leave_out
         option = f"leave_out={block}"
         if block == "auto" and frame.horizon > 1:
-            block, option = frame.horizon, f"horizon={frame.horizon}"
+            block = frame.horizon
+            option = f"horizon={frame.horizon}"
         # In rows sorted by a regressor, autocorrelated residuals are a sign of bias.
         elif block == "auto" and (
             frame.autoregressive or frame.data.axis.is_cross_section or frame.is_sorted(x, timeline)

@@ -73,10 +73,12 @@ def continuous_series(frame: ModelFrame) -> list[int]:
 
 def regressor_series(frame: ModelFrame, k: int) -> tuple[Floats, Timeline]:
     """Return every observed value of a regressor, even one with no response to go with it."""
-    x, periods = frame.data.exog[:, k], frame.data.axis.periods
+    x = frame.data.exog[:, k]
+    periods = frame.data.axis.periods
     if np.isnan(x.min()):
         kept = np.flatnonzero(~np.isnan(x))
-        x, periods = x[kept], kept if periods is None else periods[kept]
+        x = x[kept]
+        periods = kept if periods is None else periods[kept]
     return x, Timeline(len(x), periods)
 
 
@@ -93,7 +95,8 @@ def measure_recurrence(
     if frame.kinds[k] != CONTINUOUS:
         raise ValueError(f"Recurrence needs a continuous regressor, not {frame.names[k]!r}.")
     x, timeline = regressor_series(frame, k if k in series else 0)
-    visits, rows = fitted.problem.regression.n_visits, len(frame.sample.x)
+    visits = fitted.problem.regression.n_visits
+    rows = len(frame.sample.x)
     return Recurrence(
         visits,
         recurrence_index(x, timeline),

@@ -37,7 +37,8 @@ def summarise(fitted: Fitted, alpha: float, title: str) -> Report:
     series = continuous_series(frame) if frame.has_time_axis else []
     recurrences = {k: measure_recurrence(fitted, "auto", k) for k in series}
     heading = heading_table(title, frame.timing, _time_axis(frame))
-    tables, notes = [heading, _fit_table(fitted)], [interval_note(fitted)]
+    tables = [heading, _fit_table(fitted)]
+    notes = [interval_note(fitted)]
     held = None
     if frame.kinds != (CONTINUOUS,):
         held = frame.typical_point()
@@ -82,7 +83,8 @@ def summarise_slopes(fitted: Fitted, slopes: pd.DataFrame, at: str, alpha: float
 
 
 def _time_axis(frame: ModelFrame) -> list[str]:
-    axis, periods = frame.data.axis, frame.sample.timeline.periods
+    axis = frame.data.axis
+    periods = frame.sample.timeline.periods
     if not frame.has_time_axis:
         return ["Time axis: none, a cross-section"]
     if axis.labels is None or not axis.is_dated:
@@ -93,8 +95,12 @@ def _time_axis(frame: ModelFrame) -> list[str]:
 
 
 def _fit_table(fitted: Fitted) -> TextTable:
-    frame, estimate, settings = fitted.frame, fitted.estimate, fitted.problem.settings
-    choice, mean, flat = estimate.choice, estimate.mean_curve, flat_bandwidth(frame.kinds)
+    frame = fitted.frame
+    estimate = fitted.estimate
+    settings = fitted.problem.settings
+    choice = estimate.choice
+    mean = estimate.mean_curve
+    flat = flat_bandwidth(frame.kinds)
     left = [
         ("Method:", _DEGREES[choice.degree] + (" (CV)" if settings.degree == "cv" else "")),
         ("Kernel:", settings.kernel),
@@ -106,7 +112,8 @@ def _fit_table(fitted: Fitted) -> TextTable:
         left.append((f"Rows lost to {'horizon' if frame.horizon else 'lag'}:", str(lost)))
     left.append(("Visits T_n(C):", str(estimate.regression.n_visits)))
     left.append(("Df Model:", fixed(fitted.df_model, 2)))
-    cv, constant = mean.cv(), mean.cv(flat, 0)
+    cv = mean.cv()
+    constant = mean.cv(flat, 0)
 
     def against(rival: float) -> str:
         return fixed(cv / rival, 4) if rival > 1e-20 * constant else "n/a"
@@ -127,7 +134,8 @@ def _fit_table(fitted: Fitted) -> TextTable:
 
 
 def _regressor_table(fitted: Fitted, held: Floats) -> TextTable:
-    frame, estimate = fitted.frame, fitted.estimate
+    frame = fitted.frame
+    estimate = fitted.estimate
     rows = [
         [
             name,

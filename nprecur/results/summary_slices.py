@@ -21,8 +21,11 @@ def slice_table(
     frame = fitted.frame
     x, columns, remark = (_quantiles if frame.kinds[k] == CONTINUOUS else _levels)(fitted, k)
     at = Evaluation(fitted, fitted.along(k, x, held))
-    points, plain, (lower, upper) = at.points.values, at.plain, at.mean_interval(alpha)
-    title, notes = "", bias_notes(fitted, plain.centre, lower, upper)
+    points = at.points.values
+    plain = at.plain
+    (lower, upper) = at.mean_interval(alpha)
+    title = ""
+    notes = bias_notes(fitted, plain.centre, lower, upper)
     if held is not None:
         title = f"Fit by {frame.names[k]}{remark}"
         flags = fitted.uncertainty.extrapolated(points, at.local_nobs)

@@ -59,7 +59,8 @@ class Sample(NamedTuple):
 
 def in_time_order(data: Observations) -> Series:
     """Sort the observations by time."""
-    order, periods = data.axis.order(), data.axis.periods
+    order = data.axis.order()
+    periods = data.axis.periods
     if order is None or periods is None:
         positions = np.arange(len(data.endog))
         return Series(data.endog, data.exog, positions if periods is None else periods, positions)
@@ -70,8 +71,11 @@ def align(
     data: Observations, regressors: Sequence[Regressor], horizon: int, missing: str = "drop"
 ) -> Sample:
     """Pair y[t] or, for a horizon, y[t+1] + .. + y[t+horizon] with each x[t - lag]."""
-    has_holes, lag = _check_values(data, missing), max(lag for _, lag in regressors)
-    shift, size, periods = lag + horizon, len(data.endog), data.axis.periods
+    has_holes = _check_values(data, missing)
+    lag = max(lag for _, lag in regressors)
+    shift = lag + horizon
+    size = len(data.endog)
+    periods = data.axis.periods
     if shift:
         data.axis.require()
     if size - shift < MIN_ROWS:
@@ -84,7 +88,8 @@ def align(
         parts = [data.exog[lag - each : size - horizon - each, k] for k, each in regressors]
         positions = slice(lag, size - horizon)
     else:
-        series, has_holes = in_time_order(data), True
+        series = in_time_order(data)
+        has_holes = True
         y, _, periods, positions = series
         parts = [series.earlier(each)[:, k] for k, each in regressors]
         if horizon:
@@ -93,7 +98,9 @@ def align(
     x = side_by_side(parts)
 
     if has_holes and len(kept := np.flatnonzero(~(np.isnan(y) | incomplete(x)))) < len(y):
-        y, x, periods = y[kept], x[kept], kept if periods is None else periods[kept]
+        y = y[kept]
+        x = x[kept]
+        periods = kept if periods is None else periods[kept]
         positions = kept + lag if isinstance(positions, slice) else positions[kept]
     if len(y) < MIN_ROWS:
         raise _too_few(data, len(y), lag, horizon)
@@ -143,7 +150,8 @@ def _check_values(data: Observations, missing: str) -> bool:
 def _too_few(data: Observations, rows: int, lag: int, horizon: int) -> ValueError:
     named = [data.endog_name or "endog", *(variable.name or "exog" for variable in data.variables)]
     names = " and ".join(map(repr, dict.fromkeys(named)))
-    cause, remedy = "", "Supply more data, and check for missing values"
+    cause = ""
+    remedy = "Supply more data, and check for missing values"
     if lag or horizon:
         option = "horizon" if horizon else "lag"
         cause = f" with {option}={horizon or lag} (time: {data.axis.description})"

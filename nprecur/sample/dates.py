@@ -41,7 +41,8 @@ def as_dates(labels: pd.Index) -> Dates | None:
             return pd.PeriodIndex(objects, freq=getattr(first, "freq", "Q"))
         zoned = isinstance(first, str) and bool(re.search(r":\d\d[.\d]*(Z|[+-]\d\d:?\d\d)$", first))
         if zoned and objects.str.contains(_OFFSET, na=True).all():  # local days, not instants
-            objects, zoned = objects.str.replace(_OFFSET, "", regex=True), False
+            objects = objects.str.replace(_OFFSET, "", regex=True)
+            zoned = False
         return pd.DatetimeIndex(
             pd.to_datetime(objects, format="ISO8601", errors="coerce", utc=zoned)
         )

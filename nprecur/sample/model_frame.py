@@ -35,8 +35,11 @@ class ModelFrame:
         autoregressive: bool = False,
         missing: str = "drop",
     ) -> None:
-        self.data, self.regressors, self.horizon = data, tuple(regressors), horizon
-        self.autoregressive, self.missing = autoregressive, missing
+        self.data = data
+        self.regressors = tuple(regressors)
+        self.horizon = horizon
+        self.autoregressive = autoregressive
+        self.missing = missing
         self.lags = tuple(lag for _, lag in regressors)
         self.sample = align(data, regressors, horizon, missing)
         self.variables = tuple(data.variables[k] for k, _ in regressors)
@@ -63,7 +66,8 @@ class ModelFrame:
     @cached_property
     def has_time_axis(self) -> bool:
         """Whether the order of the rows means anything."""
-        axis, sample = self.data.axis, self.sample
+        axis = self.data.axis
+        sample = self.sample
         timed = max(self.lags) or self.horizon or axis.is_dated
         return not axis.objection and bool(timed or not self.is_sorted(sample.x, sample.timeline))
 

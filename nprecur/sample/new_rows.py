@@ -12,7 +12,8 @@ from .categories import Values, read_values
 from .columns import as_frame, is_table, named_column, require_finite, split_columns
 from .variables import Variable
 
-_ANY_NUMBERS, _ANY_LABELS = np.empty(0), pd.Categorical([])
+_ANY_NUMBERS = np.empty(0)
+_ANY_LABELS = pd.Categorical([])
 
 
 def needed_columns(variables: Sequence[Variable]) -> list[str | None]:
@@ -28,7 +29,8 @@ def read_points(data: Any, variables: Sequence[Variable]) -> tuple[Floats, pd.In
     columns, labels = _match(data, needed, variables)
     points = []
     for k, variable in enumerate(variables):
-        name, term = variable.name or "exog", variable.term
+        name = variable.name or "exog"
+        term = variable.term
         values: Values
         if term is None:
             values = read_values(columns[k], name, _ANY_LABELS if variable.levels else _ANY_NUMBERS)

@@ -51,7 +51,8 @@ def from_arrays(endog: Any, exog: Any, dates: Any, freq: Any) -> Observations:
     if isinstance(endog, Observations):  # a formula or a saved file has been read already
         return endog
     y = read_column(endog, "endog")
-    index, described = y.labels, [(Variable(y.name), y.values)]
+    index = y.labels
+    described = [(Variable(y.name), y.values)]
     if exog is not endog:
         columns, names, labels = split_columns(exog, "exog")
         if len(y.values) != len(columns[0] if columns else ()):

@@ -22,7 +22,8 @@ from ..options import one_of, read_rng, whole_number
 Function = Callable[[Floats], ArrayLike]
 Draw = tuple[Floats, Floats]
 PAPER_DESIGNS = ("linear_ar", "nonlinear_ar", "linear_coint", "nonlinear_coint")
-_SPACING, _REACH = 1 / 64, 7.0  # of the lattice behind long-horizon moments, in shocks' deviations
+_SPACING = 1 / 64  # of the lattice behind long-horizon moments, in shocks' deviations
+_REACH = 7.0
 
 
 @dataclass(frozen=True)
@@ -226,8 +227,10 @@ class PredictiveDesign(Design):
         def expect(values: Floats, weights: Floats) -> Floats:
             return np.interp(self.rho * lattice, lattice, np.correlate(values, weights, "same"))
 
-        drift, spread = self._one_period_mean(lattice), self._one_period_variance(lattice)
-        mean, variance = drift, spread
+        drift = self._one_period_mean(lattice)
+        spread = self._one_period_variance(lattice)
+        mean = drift
+        variance = spread
         for _ in range(self.horizon - 1):
             later = expect(mean, density)
             link = 2 * self.correlation * np.sqrt(spread) * expect(mean, density * shocks)

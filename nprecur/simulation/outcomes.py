@@ -37,7 +37,9 @@ class MonteCarloResults:
     def __init__(
         self, grid: Floats, truth: Floats, bandwidths: Floats, records: list[dict[str, Any]]
     ) -> None:
-        self._grid, self._truth, self._bandwidths = pd.Index(grid, name="x"), truth, bandwidths
+        self._grid = pd.Index(grid, name="x")
+        self._truth = truth
+        self._bandwidths = bandwidths
         self._recorded = {
             name: np.array([record[name] for record in records]) for name in records[0]
         }
@@ -120,7 +122,8 @@ class MonteCarloResults:
         ax : Axes, optional
             Where to draw. The default is a new figure.
         """
-        ax, spread = plots.axes(ax), self.estimates().quantile([0.05, 0.5, 0.95]).to_numpy()
+        ax = plots.axes(ax)
+        spread = self.estimates().quantile([0.05, 0.5, 0.95]).to_numpy()
         ax.plot(self._grid, self._truth, color="black", linewidth=1.2, label="Truth")
         ax.plot(self._grid, spread[1], color=plots.FIT, linewidth=2, label="Kernel fit, median")
         ax.fill_between(
@@ -150,7 +153,8 @@ class MonteCarloResults:
             Where to draw. The default is a new figure.
         """
         self._require("criterion", "criterion")
-        ax, bw = plots.axes(ax), float(np.median(self._recorded["bw"]))
+        ax = plots.axes(ax)
+        bw = float(np.median(self._recorded["bw"]))
         average = self._recorded["criterion"].mean(axis=0)
         ax.semilogx(self._bandwidths, average, color=plots.FIT, label="Average criterion")
         if np.isfinite(bw):
@@ -194,7 +198,8 @@ def _paper_statistics(errors: Floats) -> Floats:
 
 def _medians(values: Floats) -> Floats:
     """Take each column's median, skipping NaN, several times faster than `numpy.nanmedian`."""
-    ordered, counts = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0)
+    ordered = np.sort(values, axis=0)
+    counts = (~np.isnan(values)).sum(axis=0)
     return np.take_along_axis(ordered, np.array([(counts - 1) // 2, counts // 2]), axis=0).mean(
         axis=0
     )

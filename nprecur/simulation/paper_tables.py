@@ -53,7 +53,8 @@ def replicate_table(
     """
     if whole_number(table, "table", 1, " and at most 4") > len(PAPER_DESIGNS):
         raise ValueError(f"table must be 1, 2, 3 or 4; got {table}.")
-    name, generator = PAPER_DESIGNS[table - 1], read_rng(rng)
+    name = PAPER_DESIGNS[table - 1]
+    generator = read_rng(rng)
     with files(__package__).joinpath("paper_tables.csv").open(encoding="utf-8") as file:
         published = pd.read_csv(file, index_col=["design", "T", "rho", "estimator"]).xs(name)
     cells = published.index.droplevel("estimator").unique()
@@ -66,11 +67,14 @@ def replicate_table(
     rows = {}
     for (nobs, rho), outcome in zip(cells, run(studies, n_jobs, progress), strict=True):
         for estimator in ("nonparametric", "ols"):
-            ours, errors = outcome.statistics.loc[estimator], outcome.standard_errors(estimator)
-            theirs, row = published.loc[nobs, rho, estimator], {}
+            ours = outcome.statistics.loc[estimator]
+            errors = outcome.standard_errors(estimator)
+            theirs = published.loc[nobs, rho, estimator]
+            row = {}
             for statistic in PAPER_STATISTICS:
                 difference = abs(ours[statistic] - theirs[statistic])
-                row[statistic], row[f"{statistic}_paper"] = ours[statistic], theirs[statistic]
+                row[statistic] = ours[statistic]
+                row[f"{statistic}_paper"] = theirs[statistic]
                 row[f"{statistic}_se"] = errors[statistic]
                 row[f"{statistic}_agrees"] = difference <= _tolerance(
                     estimator, statistic, theirs[statistic]
@@ -99,12 +103,14 @@ def replicate_figures(
     tuple of Figure
         The average criterion, and the estimates, each with a panel for every design.
     """
-    generator, options = read_rng(rng), _PAPER_ESTIMATOR | model_options
+    generator = read_rng(rng)
+    options = _PAPER_ESTIMATOR | model_options
     designs = [paper_design(name, 0.9) for name in PAPER_DESIGNS]
     studies = [
         prepare(design, 500, reps, generator, ["criterion"], options=options) for design in designs
     ]
-    criteria, estimates = plots.panels(None, 4), plots.panels(None, 4)
+    criteria = plots.panels(None, 4)
+    estimates = plots.panels(None, 4)
     for k, outcome in enumerate(run(studies, n_jobs, progress)):
         outcome.plot_cv(criteria[k])
         outcome.plot(estimates[k])

@@ -92,13 +92,15 @@ def prepare(
         raise TypeError(
             f"design must be a Design, such as paper_design('linear_ar'); got {design!r}."
         )
-    nobs, reps = whole_number(nobs, "nobs", 3), whole_number(reps, "reps", 2)
+    nobs = whole_number(nobs, "nobs", 3)
+    reps = whole_number(reps, "reps", 2)
     measures = [
         one_of(m, MEASURES, "measure")
         for m in ([measures] if isinstance(measures, str) else measures)
     ]
     pilot_seed, seed = np.random.SeedSequence(rng.integers(1 << 63, size=2)).spawn(2)
-    grid, bandwidths = design.grid, np.empty(0)
+    grid = design.grid
+    bandwidths = np.empty(0)
     if grid is None or "criterion" in measures:
         generators = [np.random.default_rng(child) for child in pilot_seed.spawn(_PILOT_SAMPLES)]
         x = np.array([x for _, x in design.draws(nobs, generators)])
@@ -131,7 +133,8 @@ def run(
             records += batch
             bar.update(len(batch))
     for study in studies:
-        own, records = records[: len(study.seeds)], records[len(study.seeds) :]
+        own = records[: len(study.seeds)]
+        records = records[len(study.seeds) :]
         yield MonteCarloResults(
             study.grid, study.design.true_mean(study.grid), study.bandwidths, own
         )
@@ -150,11 +153,14 @@ def _replicate_batch(study: Study) -> list[Record]:
 
 
 def _replicate(study: Study, y: Floats, x: Floats) -> Record:
-    design, options = study.design, study.options
+    design = study.design
+    options = study.options
     model = design.model_of(y, x, **{k: v for k, v in options.items() if k not in _FIT_OPTIONS})
     results = model.fit(**{k: v for k, v in options.items() if k in _FIT_OPTIONS})
-    estimate, uncertainty = results.core.estimate, results.core.uncertainty
-    y, x = model.endog, model.exog[:, 0]
+    estimate = results.core.estimate
+    uncertainty = results.core.uncertainty
+    y = model.endog
+    x = model.exog[:, 0]
     record: Record = {
         "nonparametric": estimate.mean(study.grid[:, None]),
         "ols": study.grid * dot(x, y) / dot(x, x),
@@ -166,7 +172,8 @@ def _replicate(study: Study, y: Floats, x: Floats) -> Record:
     deciles = np.quantile(x, DECILES) if study.measures else x[:0]
     points = deciles[:, None]
     if "coverage" in study.measures:
-        truth, quantile = design.true_mean(deciles), uncertainty.quantile(study.alpha)
+        truth = design.true_mean(deciles)
+        quantile = uncertainty.quantile(study.alpha)
         for name, corrected in (("default", True), ("plain", False)):
             record[name] = _score(uncertainty.mean(points, corrected).interval(quantile), truth)
     if "variance_coverage" in study.measures:

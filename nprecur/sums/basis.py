@@ -96,7 +96,8 @@ def _orthogonalise(basis: Basis, moments: Floats) -> tuple[Floats, Floats, Float
     raw = np.einsum("kki->ki", gram).copy()
     polynomials = np.zeros_like(gram)
     np.einsum("kki->ki", polynomials)[:] = 1
-    norms, inverses = np.empty_like(raw), np.empty_like(raw)
+    norms = np.empty_like(raw)
+    inverses = np.empty_like(raw)
     for k in range(len(raw)):
         floor = _SINGULAR * raw[k] + 1e-300
         norms[k] = np.maximum(gram[k, k], floor)
@@ -112,7 +113,8 @@ def _combine(
 ) -> Solution:
     mass = moments[0]
     polynomials, norms, inverses, raw = _orthogonalise(basis, moments)
-    wanted, reach = polynomials[:, term], polynomials[:, 0] ** 2
+    wanted = polynomials[:, term]
+    reach = polynomials[:, 0] ** 2
     if term:  # A few rows can fix a curve's level and yet leave its slope wild.
         reach += wanted**2 * (basis.degrees > 1)[:, None]
     by_degree = np.add.reduceat(reach / norms, np.flatnonzero(np.diff(basis.degrees, prepend=-1)))

@@ -31,9 +31,13 @@ def lay_out(span: int, slot: Integers, source: Integers, x: Floats, y: Floats) -
     """Place rows on the timeline, given slots that start from zero."""
     slot = slot + span
     size = int(slot.max()) + 1 + span + 2 * WIDTH
-    sources, timeline = np.full(size, -1), np.zeros((3, size))
+    sources = np.full(size, -1)
+    timeline = np.zeros((3, size))
     timeline[0] = x[0]
-    sources[slot], timeline[0, slot], timeline[1, slot], timeline[2, slot] = source, x, 1.0, y
+    sources[slot] = source
+    timeline[0, slot] = x
+    timeline[1, slot] = 1.0
+    timeline[2, slot] = y
     return Blocks(span, slot, sources, timeline)
 
 
@@ -47,7 +51,8 @@ def block_sums(window: Window, plan: Plan, blocks: Blocks) -> Floats:
 @compiled_once
 def _add_pairs(window: Window, plan: Plan, blocks: Blocks, terms: Floats, removed: Floats) -> None:
     """Weigh each pair once, and add it to both of its rows."""
-    timeline, scale = blocks.timeline, 1 / window.unit
+    timeline = blocks.timeline
+    scale = 1 / window.unit
     end = timeline.shape[1] - blocks.span - WIDTH
     for start in range(blocks.span, end, _TILE):
         stop = min(start + _TILE, end)

@@ -49,7 +49,8 @@ class Window(NamedTuple):
 @inlined
 def bisect(x: Floats, origin: float, bound: float) -> int:
     """Find the first position where ``x - origin`` exceeds `bound`."""
-    low, high = 0, len(x)
+    low = 0
+    high = len(x)
     while low < high:
         middle = (low + high) >> 1
         if x[np.uint64(middle)] - origin <= bound:
@@ -64,7 +65,8 @@ def bisect_near(x: Floats, guess: int, origin: float, bound: float) -> int:
     """Do as `bisect` does, in fewer steps the nearer the answer is to a position `guess`."""
     step = 3
     while True:
-        low, high = max(guess - step, 0), min(guess + step + 1, len(x))
+        low = max(guess - step, 0)
+        high = min(guess + step + 1, len(x))
         after_low = low == 0 or x[np.uint64(low - 1)] - origin <= bound
         if after_low and (high == len(x) or x[np.uint64(high)] - origin > bound):
             return low + bisect(x[low:high], origin, bound)
@@ -114,7 +116,9 @@ def add_moments(
     slot: int,
 ) -> None:
     """Add ``sign * w * z**j`` over some sources to a box whose centre is `shift` units out."""
-    x, weights, scale = window.x, window.weights, 1 / window.unit
+    x = window.x
+    weights = window.weights
+    scale = 1 / window.unit
     for i in range(start, stop, STRIDE):
         z0 = (load_until(x, i, stop, origin) - origin) * scale - shift
         z1 = (load_until(x, i + WIDTH, stop, origin) - origin) * scale - shift
@@ -124,7 +128,8 @@ def add_moments(
         fresh = (i - start) & 8191 == 0
         done = i + STRIDE >= stop or (i + STRIDE - start) & 8191 == 0
         for column in range(2):
-            home, partials = moments_at(slot, column), _PARTIAL + column * MAX_TERMS * WIDTH
+            home = moments_at(slot, column)
+            partials = _PARTIAL + column * MAX_TERMS * WIDTH
             w0 = load_until(weights, (column, i), stop, 0.0)
             w1 = load_until(weights, (column, i + WIDTH), stop, 0.0)
             w2 = load_until(weights, (column, i + 2 * WIDTH), stop, 0.0)
@@ -159,7 +164,9 @@ def expand(
     at: int,
 ) -> None:
     """Set the sums of one box's targets from the moments of the boxes around it."""
-    matrices, terms, scale = plan.matrices, plan.terms, 1 / window.unit
+    matrices = plan.matrices
+    terms = plan.terms
+    scale = 1 / window.unit
     for k in range(plan.powers):
         for lane in range(0, terms, WIDTH):
             even0 = odd0 = even1 = odd1 = spread(0.0)
@@ -205,7 +212,9 @@ def add_directly(
     """Add some sources, one by one, to the sums of eight targets."""
     if start >= stop:
         return
-    powers, scale, profile = plan.powers, 1 / window.unit, plan.profile
+    powers = plan.powers
+    scale = 1 / window.unit
+    profile = plan.profile
     sum0 = sum1 = spread(0.0)
     mass = 0.0
     if powers == 1 and profile.inner == 1 and profile.outer == 1 and profile.signs == 0:
@@ -216,11 +225,14 @@ def add_directly(
             sum0 += height * window.weights[0, np.uint64(i)]
             sum1 += height * window.weights[1, np.uint64(i)]
             mass += window.weights[0, np.uint64(i)]
-        sum0, sum1, start = sum0 * (1 / window.bw), sum1 * (1 / window.bw), stop
+        sum0 = sum0 * (1 / window.bw)
+        sum1 = sum1 * (1 / window.bw)
+        start = stop
     for i in range(start, stop):
         distance = window.x[np.uint64(i)] - targets
         term = weigh(distance, window.bw, profile, plan.exact)
-        weight0, weight1 = window.weights[0, np.uint64(i)], window.weights[1, np.uint64(i)]
+        weight0 = window.weights[0, np.uint64(i)]
+        weight1 = window.weights[1, np.uint64(i)]
         sum0 += term * weight0
         sum1 += term * weight1
         mass += weight0

@@ -24,7 +24,9 @@ class CellSums:
     """Sums of one response at sorted targets within the sample's range, or at the sample."""
 
     def __init__(self, regressor: ProductRows, y: Floats, targets: Floats | None = None) -> None:
-        self._regressor, self._y, self._targets = regressor, y, targets
+        self._regressor = regressor
+        self._y = y
+        self._targets = targets
         self._latest: tuple[Hashable, Floats, Floats] | None = None
 
     def __call__(self, metric: Metric, powers: tuple[int, int]) -> tuple[Floats, float]:
@@ -33,7 +35,8 @@ class CellSums:
         Its rows are for K u^k and then K y u^k, with k below each of `powers`, and last a bound on
         the error for k = 0.
         """
-        regressor, x = self._regressor, self._x
+        regressor = self._regressor
+        x = self._x
         bw, scale = (metric.widths[0], metric.scales[0]) if regressor.continuous else (math.inf, 1)
         # A single box is centred on its sources, and a cell's can lie at an end of the range.
         extent = (float(x[-1] - x[0]) or 1.0) * (2 if regressor.pools else 1)
@@ -69,7 +72,8 @@ class CellSums:
         return table
 
     def _reweighted(self, sums: _Sums, metric: Metric, height: int) -> Floats:
-        first, sources = self._regressor.continuous, self._regressor.cells
+        first = self._regressor.continuous
+        sources = self._regressor.cells
         table = np.empty((height, len(self._at)))
         for codes, members in zip(self._cells.codes.T, self._cells.members, strict=True):
             gaps = np.minimum(np.abs(sources.codes.T - codes), metric.steepness[first:])
@@ -97,7 +101,8 @@ class CellSums:
 
     @cached_property
     def _cells(self) -> Cells:
-        regressor, targets = self._regressor, self._targets
+        regressor = self._regressor
+        targets = self._targets
         return regressor.cells if targets is None else find_cells(targets[regressor.continuous :])
 
     @cached_property

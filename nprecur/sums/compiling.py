@@ -22,7 +22,8 @@ def compiled_once(function: Callable[..., Any]) -> Any:
 
     Checking the types of several named tuples takes as long as a pass over 1,000 rows.
     """
-    dispatcher, machine_code = compiled(function), None
+    dispatcher = compiled(function)
+    machine_code = None
 
     def call(*arguments: Any) -> Any:
         nonlocal machine_code

@@ -133,9 +133,14 @@ def _fit(
     budget: float,
 ) -> float:
     """Make the pass, or return -1 once refits have visited more sources than `budget`."""
-    sums, coefficients, weights = space.sums, space.coefficients, space.work.weights
-    values, span = sums[len(sums) - 1], blocks.span
-    loss, known_target, known_sum = 0.0, np.nan, 0.0
+    sums = space.sums
+    coefficients = space.coefficients
+    weights = space.work.weights
+    values = sums[len(sums) - 1]
+    span = blocks.span
+    loss = 0.0
+    known_target = np.nan
+    known_sum = 0.0
     low = high = 0
     for start in range(0, len(targets), CHUNK):
         stop = min(start + CHUNK, len(targets))

@@ -79,7 +79,8 @@ def decay(x: Lanes, exact: bool) -> Lanes:
     twos = rounded - _ROUNDER
     r = twos * -0.6931471805599453 - x
     square = r * r
-    even, odd = spread(_TAYLOR[6]), spread(_TAYLOR[7])
+    even = spread(_TAYLOR[6])
+    odd = spread(_TAYLOR[7])
     if exact:
         even += square * (_TAYLOR[8] + square * (_TAYLOR[10] + square * _TAYLOR[12]))
         odd += square * (_TAYLOR[9] + square * (_TAYLOR[11] + square * _TAYLOR[13]))
@@ -91,10 +92,13 @@ def decay(x: Lanes, exact: bool) -> Lanes:
 @inlined
 def _compact(distance: Lanes, bw: float, inner: int, outer: int) -> Lanes:
     """Evaluate (1 - |u|^inner)^min(outer, 2)."""
-    size, inverse = magnitude(distance), 1 / bw
+    size = magnitude(distance)
+    inverse = 1 / bw
     # Arithmetic on the flags, unlike a conditional, is lifted out of the caller's loop.
-    tapered, squared = 1.0 * (outer > 0), 1.0 * (outer > 1)
-    curved, straight = tapered * (inner - 1) * inverse * inverse, tapered * (2 - inner) * inverse
+    tapered = 1.0 * (outer > 0)
+    squared = 1.0 * (outer > 1)
+    curved = tapered * (inner - 1) * inverse * inverse
+    straight = tapered * (2 - inner) * inverse
     base = 1.0 - size * (size * curved + straight)
     edge = bw * (1 - 1.2e-16 * tapered)  # decided on distances, where it is exact
     return where(size <= edge, base * (base * squared + (1 - squared)), 0.0)

@@ -130,7 +130,8 @@ def load_until(typing: _Ir, array: _Ir, index: _Ir, stop: _Ir, fill: _Ir) -> _Ir
 
     def lower(context: _Ir, builder: _Ir, signature: _Ir, values: _Ir) -> _Ir:
         pointer, start = _address(context, builder, signature, values)
-        wanted, rest = _before(builder, start, values[2]), _repeat(builder, values[3])
+        wanted = _before(builder, start, values[2])
+        rest = _repeat(builder, values[3])
         name = f"llvm.masked.load.v{WIDTH}f64.p0"
         return _call(builder, name, _FLOATS, pointer, _INT32(8), wanted, rest)
 
@@ -196,7 +197,8 @@ def total(typing: _Ir, value: _Ir) -> _Ir:
     """Add the lanes together."""
 
     def emit(builder: _Ir, vector: _Ir) -> _Ir:
-        name, double = f"llvm.vector.reduce.fadd.v{WIDTH}f64", ir.DoubleType()
+        name = f"llvm.vector.reduce.fadd.v{WIDTH}f64"
+        double = ir.DoubleType()
         return _call(builder, name, double, double(-0.0), vector, fastmath=("reassoc",))
 
     return _lanewise(types.float64(value), emit)

@@ -54,7 +54,9 @@ class LineEngine(Engine):
     def check_points(self, bw: Bandwidth, points: Floats) -> None:
         # A point can need its own pass over the rows within reach if it lies well outside them,
         # or if one box of the kernel sums holds them all.
-        low, high, width = self.margin.low, self.margin.high, bw[0]
+        low = self.margin.low
+        high = self.margin.high
+        width = bw[0]
         slack = 2 * width if 4 * width < high - low else 0.0
         far = np.count_nonzero((points < low - slack) | (points > high + slack))
         if far and width < math.inf:
@@ -122,7 +124,8 @@ class _LineCriterion(Criterion):
         self, smoother: _LineSmoother, degree: int, leave_out: int, truth: Floats | None
     ) -> None:
         super().__init__(smoother, degree, leave_out)
-        margin, inside = smoother.margin, self.engine.inside
+        margin = smoother.margin
+        inside = self.engine.inside
         first = 0 if inside is None else int(inside[margin.order].argmax())
         rows = slice(first, first + self.size)
         self._smoother = smoother
@@ -147,10 +150,12 @@ class _LineCriterion(Criterion):
     @cached_property
     def noise(self) -> float:  # type: ignore[override]
         """The error variance that neighbours' differences in y imply."""
-        later, earlier = self._observed[1:], self._observed[:-1]
+        later = self._observed[1:]
+        earlier = self._observed[:-1]
         if self.leave_out:
             apart = np.abs(np.diff(self._blocks.slot)) > self.leave_out
-            later, earlier = later[apart], earlier[apart]
+            later = later[apart]
+            earlier = earlier[apart]
         squares = dot(later, later) - 2 * dot(later, earlier) + dot(earlier, earlier)
         return max(squares, 0.0) / (2 * max(len(later), 1)) if self._blocks.span >= 0 else 0.0
 

@@ -63,11 +63,13 @@ class LineWeights(LinearMap):
         rule: FitRule,
         points: Floats | None = None,
     ) -> None:
-        self.regressor, self.rule = regressor, rule
+        self.regressor = regressor
+        self.rule = rule
         self._bw = regressor.scaled_bandwidth(bw)
         self._kernel = kernel if self._bw < math.inf else FLAT
         if points is None:
-            self._targets, self._target_of = regressor.distinct, regressor.source_of_original_row
+            self._targets = regressor.distinct
+            self._target_of = regressor.source_of_original_row
         else:
             scaled = regressor.scaled_points(points)
             self._targets, self._target_of = np.unique(scaled, return_inverse=True)
@@ -136,10 +138,12 @@ class LineWeights(LinearMap):
     @cached_property
     def _terms(self) -> tuple[list[_Term], Flags]:
         """The weights in terms of kernel sums, and the targets where that form does not hold."""
-        degree, size = self.rule.degree, len(self._targets)
+        degree = self.rule.degree
+        size = len(self._targets)
         window, plan = self._view(self._kernel, 2 * degree + 1)
         sums = sum_table(window, plan, self._targets)
-        solved, scratch = np.empty((REDO + 1, size + WIDTH)), np.empty(SOLVER_SCRATCH_SIZE)
+        solved = np.empty((REDO + 1, size + WIDTH))
+        scratch = np.empty(SOLVER_SCRATCH_SIZE)
         derivative = min(self.rule.derivative, degree)
         solve(window, plan, self._targets, 0, size, derivative, sums, scratch, solved)
         marked = solved[REDO, :size] > 0
@@ -171,7 +175,8 @@ class LineWeights(LinearMap):
         Also marks the targets where the first term's kernel mass is lost in rounding.
         """
         size = len(self._targets)
-        result, faint = np.zeros(size), []
+        result = np.zeros(size)
+        faint = []
         for profile in dict.fromkeys(term.profile for term in terms):
             own = [term for term in terms if term.profile == profile]
             window, plan = self._view(profile, 1 + max(term.power for term in own), columns)
@@ -186,9 +191,11 @@ class LineWeights(LinearMap):
         if not len(wanted):
             return
         size = len(self.regressor.distinct)
-        work, nobody = point_scratch(size), np.empty(0, np.int64)
+        work = point_scratch(size)
+        nobody = np.empty(0, np.int64)
         room = min(max(size, _BATCH), size * len(wanted))
-        sources, weights = np.empty(room, np.int64), np.empty(room)
+        sources = np.empty(room, np.int64)
+        weights = np.empty(room)
         layout = np.empty((2, min(most, len(wanted))), np.int64)
         descent = self._kernel.descent()[0]
         # An unshrunk fit is asked for to learn how little is known, so it may drop no degree.
@@ -209,8 +216,10 @@ class LineWeights(LinearMap):
 
 def kernel_mass(regressor: Margin, kernel: Profile, bw: float, points: Floats) -> Floats:
     """Return the sum of K(u) / K(0) at each point, or zero where it is below rounding."""
-    order, x = points.argsort(), regressor.distinct
-    targets, bw = regressor.scaled_points(points[order]), regressor.scaled_bandwidth(bw)
+    order = points.argsort()
+    x = regressor.distinct
+    targets = regressor.scaled_points(points[order])
+    bw = regressor.scaled_bandwidth(bw)
     plan, unit = plan_for(kernel, 1, bw, regressor.extent_with(targets), True)
     window = Window(x, regressor.count_columns, float(regressor.size), bw, unit, 1)
     mass, _, noise = sum_table(window, plan, targets)[:, : len(targets)]

@@ -8,7 +8,8 @@ import numpy as np
 from ..arrays import Floats, Integers
 from .sorting import gather, sort_with_order, unsort
 
-_SMALLEST, _LARGEST = 1e-100, 1e100  # in scaled units; squares and cubes stay representable
+_SMALLEST = 1e-100  # in scaled units; squares and cubes stay representable
+_LARGEST = 1e100
 
 
 def binary_scale(size: float) -> float:
@@ -38,7 +39,8 @@ class Margin:
 
     def __init__(self, x: Floats) -> None:
         self.rows, self.order = sort_with_order(x)
-        self.low, self.high = float(self.rows[0]), float(self.rows[-1])
+        self.low = float(self.rows[0])
+        self.high = float(self.rows[-1])
         self.scale = binary_scale(max(-self.low, self.high))
         self.rows *= 1 / self.scale
         self.extent = float(self.rows[-1] - self.rows[0])

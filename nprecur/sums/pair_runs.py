@@ -46,17 +46,23 @@ class DirectSums:
         y: Floats,
         left_out: LeftOut,
     ) -> None:
-        self._regressor, self._metric, self._monomials = regressor, metric, monomials
-        self._y, self._left_out = y, left_out
+        self._regressor = regressor
+        self._metric = metric
+        self._monomials = monomials
+        self._y = y
+        self._left_out = left_out
         self.order = regressor.sorted_along(metric.axis)[0]
         self._height = len(monomials.parent) + monomials.terms
 
     def among_rows(self) -> tuple[Floats, float]:
         """Sum over the other rows near each row. Also returns the most that pruning can lose."""
-        metric, size = self._metric, self._regressor.size
-        ends, lost = np.full(size, size), 0.0
+        metric = self._metric
+        size = self._regressor.size
+        ends = np.full(size, size)
+        lost = 0.0
         if metric.continuous:
-            x, bandwidths = self._rows.values[metric.axis, :size], 1 + 1e-9
+            x = self._rows.values[metric.axis, :size]
+            bandwidths = 1 + 1e-9
             if metric.kernel.is_gaussian:
                 lost = 1e-18 if metric.exact else 1e-6
                 bandwidths = math.sqrt(2 * math.log(size / lost))
@@ -96,7 +102,8 @@ class DirectSums:
 
     def _pairs(self, rows: PairSources, order: Integers, ends: Integers) -> Floats:
         def job(pieces: list[tuple[int, int]]) -> Floats:
-            table, scratch = padded(self._height, rows.size), self._scratch(0)
+            table = padded(self._height, rows.size)
+            scratch = self._scratch(0)
             for first, last in pieces:
                 add_pairs(rows, self._metric, self._monomials, ends, first, last, scratch, table)
             return table[:, : rows.size]
@@ -110,7 +117,8 @@ class DirectSums:
         self, targets: Floats, nearest_if_empty: bool, table: Floats, matrix: Floats
     ) -> None:
         settings = self._rows, self._metric, self._monomials, np.ascontiguousarray(targets)
-        span, size = self._left_out.span, self._rows.size
+        span = self._left_out.span
+        size = self._rows.size
 
         def job(pieces: list[tuple[int, int]]) -> Floats:
             scratch = self._scratch(size)

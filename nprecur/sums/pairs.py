@@ -61,7 +61,8 @@ def _penalty(rows: PairSources, metric: Metric, point: Floats, i: int) -> Lanes:
     """Return minus the log of the categories' weight."""
     exponent = spread(0.0)
     for k in range(np.uint64(metric.continuous), np.uint64(len(point))):
-        gap, most = magnitude(load(rows.values, (k, i)) - point[k]), metric.steepness[k]
+        gap = magnitude(load(rows.values, (k, i)) - point[k])
+        most = metric.steepness[k]
         exponent += where(gap < most, gap, most) * metric.widths[k]
     return exponent
 
@@ -98,8 +99,10 @@ def _extend(
     scratch: PairScratch,
 ) -> None:
     """Put the kernel times monomial m in its row of the scratch terms, for one tile of sources."""
-    parent, axis = monomials.parent[m], monomials.axis[m]
-    centre, scale = scratch.point[axis], metric.scales[axis]
+    parent = monomials.parent[m]
+    axis = monomials.axis[m]
+    centre = scratch.point[axis]
+    scale = metric.scales[axis]
     for i in range(start, stop, WIDTH):
         u = (load(rows.values, (axis, i)) - centre) * scale
         store(scratch.terms, (m, i - start), load(scratch.terms, (parent, i - start)) * u)
@@ -119,12 +122,14 @@ def _add_tile(
     mirror: bool,
 ) -> None:
     """Add a tile's sources to a target's sums and, if `mirror`, the target to theirs."""
-    with_y, own_y = len(monomials.parent), rows.y[target] if mirror else 0.0
+    with_y = len(monomials.parent)
+    own_y = rows.y[target] if mirror else 0.0
     for m in range(count):
         if m:
             _extend(rows, metric, monomials, m, start, stop, scratch)
         plain = weighted = spread(0.0)
-        sign, is_term = monomials.sign[m], m < monomials.terms
+        sign = monomials.sign[m]
+        is_term = m < monomials.terms
         for i in range(start, stop, WIDTH):
             term = load(scratch.terms, (m, i - start))
             plain += term
@@ -165,7 +170,8 @@ def add_pairs(
             else:
                 for i in range(start, stop, WIDTH):
                     store(scratch.terms, (0, i - start), _compact_weight(rows, metric, point, i))
-            head, tail = load(scratch.terms, (0, 0)), (stop - start - 1) & -WIDTH
+            head = load(scratch.terms, (0, 0))
+            tail = (stop - start - 1) & -WIDTH
             store(scratch.terms, (0, 0), where(first_lanes(j + 1 - start), 0.0, head))
             inside = first_lanes(stop - start - tail)
             store(scratch.terms, (0, tail), where(inside, load(scratch.terms, (0, tail)), 0.0))
@@ -178,7 +184,8 @@ def _reach(rows: PairSources, metric: Metric, point: Floats, bandwidths: float) 
     """Return whole lanes of the rows within some bandwidths of the point, on the sorted axis."""
     if not metric.continuous:
         return 0, rows.size
-    x, radius = rows.values[metric.axis, : rows.size], metric.widths[metric.axis] * bandwidths
+    x = rows.values[metric.axis, : rows.size]
+    radius = metric.widths[metric.axis] * bandwidths
     centre = point[metric.axis]
     return bisect(x, centre, -radius) & -WIDTH, bisect(x, centre, radius)
 
@@ -202,7 +209,9 @@ def _weigh_window(
     Returns their range and the log of the factor by which they were raised, since Gaussian weights
     are relative to the largest. That is -1 if an empty window was given the nearest rows.
     """
-    point, weights, gaussian = scratch.point, scratch.weights, metric.kernel.inner == 0
+    point = scratch.point
+    weights = scratch.weights
+    gaussian = metric.kernel.inner == 0
     if not gaussian:
         low, high = _reach(rows, metric, point, 1 + 1e-15)
         mass = spread(0.0)
@@ -215,7 +224,8 @@ def _weigh_window(
             return low, high, 0.0
 
     margin = NEGLIGIBLE if gaussian else 0.0
-    bandwidths, least = math.sqrt(2 * margin + 12), 0.0
+    bandwidths = math.sqrt(2 * margin + 12)
+    least = 0.0
     while True:
         low, high = _reach(rows, metric, point, bandwidths)
         lowest = spread(_BARRED)
@@ -281,4 +291,5 @@ def visit_targets(
                 for i in range(start, stop, WIDTH):
                     add_to(matrix, (j, i), load(scratch.terms, (m, i - start)) * table[m, j])
         if not len(matrix):
-            table[len(table) - 2, j], table[len(table) - 1, j] = total(squares), raised
+            table[len(table) - 2, j] = total(squares)
+            table[len(table) - 1, j] = raised

@@ -19,7 +19,12 @@ from .lanes import WIDTH, add_to, load, load_until, magnitude, spread, store, to
 _NEGLIGIBLE = 60.0  # log of the weight ratio at which a Gaussian source stops mattering
 _SAME_POINT = 1e-9  # in units: closer values, such as 0.3 and 0.1 + 0.2, support no further degree
 # Rows of the small matrix: the Gram matrix comes first, then the orthogonal polynomials.
-_POLYNOMIAL, _NODES, _VALUES, _SLOPES, _RESULT, _LANES = 4, 8, 9, 10, 11, 12
+_POLYNOMIAL = 4
+_NODES = 8
+_VALUES = 9
+_SLOPES = 10
+_RESULT = 11
+_LANES = 12
 
 
 class PointScratch(NamedTuple):
@@ -61,19 +66,23 @@ def _nearest(
     low = max(right - len(excluded) - wanted, 0)
     high = min(right + len(excluded) + wanted, len(x))
     _admit(window, excluded, low, high, counts)
-    nearest, distance = -1, 0.0
+    nearest = -1
+    distance = 0.0
     for _ in range(wanted):
         while left >= low and counts[np.uint64(left - low)] == 0:
             left -= 1
         while right < high and counts[np.uint64(right - low)] == 0:
             right += 1
         if right < high and (left < low or x[right] - target < target - x[left]):
-            source, right = right, right + 1
+            source = right
+            right = right + 1
         elif left >= low:
-            source, left = left, left - 1
+            source = left
+            left = left - 1
         else:
             break
-        nearest, distance = source if nearest < 0 else nearest, abs(x[source] - target)
+        nearest = source if nearest < 0 else nearest
+        distance = abs(x[source] - target)
     return nearest, distance
 
 
@@ -84,9 +93,12 @@ def _place_nodes(window: Window, low: int, high: int, degree: int, work: PointSc
     Each node is the source where the last polynomial weighs most. The next then vanishes there
     exactly, which keeps the fit accurate when weights differ by hundreds of orders of magnitude.
     """
-    x, small, scale = window.x, work.small, 1 / window.unit
+    x = window.x
+    small = work.small
+    scale = 1 / window.unit
     for k in range(1, degree + 1):
-        heaviest, place = spread(0.0), spread(0.0)
+        heaviest = spread(0.0)
+        place = spread(0.0)
         with0 = with1 = with2 = own = spread(0.0)
         for i in range(low, high, WIDTH):
             position = load_until(x, i, high, small[_NODES, 0])
@@ -112,7 +124,9 @@ def _place_nodes(window: Window, low: int, high: int, degree: int, work: PointSc
         for j in range(k):
             if small[_LANES, lane] < 1e-270 or abs(node - small[_NODES, j]) * scale < _SAME_POINT:
                 return k - 1
-        small[k, 0], small[k, 1], small[k, 2] = total(with0), total(with1), total(with2)
+        small[k, 0] = total(with0)
+        small[k, 1] = total(with1)
+        small[k, 2] = total(with2)
         small[k, k] = total(own)
     return degree
 
@@ -122,11 +136,14 @@ def _combine(
     rank: int, derivative: int, shrinkage: float, target: float, scale: float, small: Floats
 ) -> None:
     """Orthogonalise the Newton basis, and find the combination of it that gives the weights."""
-    value, slope = 1.0, 0.0
+    value = 1.0
+    slope = 0.0
     store(small, (_RESULT, 0), spread(0.0))
     for k in range(rank + 1):
         store(small, (_POLYNOMIAL + k, 0), spread(0.0))
-        small[_POLYNOMIAL + k, k], small[_VALUES, k], small[_SLOPES, k] = 1.0, value, slope
+        small[_POLYNOMIAL + k, k] = 1.0
+        small[_VALUES, k] = value
+        small[_SLOPES, k] = slope
         for j in range(k):
             for earlier in range(j):
                 small[k, j] -= small[k, earlier] * (small[j, earlier] / small[earlier, earlier])
@@ -139,7 +156,8 @@ def _combine(
         gain = small[_SLOPES if derivative else _VALUES, k] / norm
         add_to(small, (_RESULT, 0), gain * load(small, (_POLYNOMIAL + k, 0)))
         step = (target - small[_NODES, k]) * scale
-        value, slope = value * step, value + slope * step
+        slope = value + slope * step
+        value = value * step
 
 
 @compiled
@@ -156,13 +174,17 @@ def local_weights(
     `excluded` lists the source of each row that is left out. Returns the range of sources and
     the degree that they could support, which is -1 if the window is empty. Slopes are per unit.
     """
-    x, bw, scale, degree = window.x, window.bw, 1 / window.unit, rule.degree
+    x = window.x
+    bw = window.bw
+    scale = 1 / window.unit
+    degree = rule.degree
     weights, counts, small = work
     nearest, far = _nearest(window, target, excluded, degree + 1, counts)
     if nearest < 0:
         return 0, 0, -1
     anchor = x[nearest]
-    near, radius = abs(anchor - target), bw
+    near = abs(anchor - target)
+    radius = bw
     if kernel.inner == 0:
         radius = min(
             math.hypot(far, bw * math.sqrt(2 * _NEGLIGIBLE)),
@@ -171,14 +193,17 @@ def local_weights(
     elif near > bw or (near == bw and kernel.outer > 0):
         if not rule.nearest_if_empty:
             return 0, 0, -1
-        kernel, radius, degree = Profile(2, 0, 0), near, 0
+        kernel = Profile(2, 0, 0)
+        radius = near
+        degree = 0
     low = bisect_near(x, nearest, target, -radius * (1 + 4e-16) - 5e-324)
     high = bisect_near(x, nearest, target, radius)
     _admit(window, excluded, low, high, counts)
 
     mass = squares = spread(0.0)
     for i in range(low, high, WIDTH):
-        position, rows = load_until(x, i, high, anchor), load(counts, i - low)
+        position = load_until(x, i, high, anchor)
+        rows = load(counts, i - low)
         if kernel.inner == 0:
             # Relative to the nearest source, so that the weights cannot all underflow.
             outward = ((position - target) + (anchor - target)) / bw
@@ -196,7 +221,8 @@ def local_weights(
     shrinkage = total(squares) / small[0, 0] if rule.shrink and bw < np.inf else 0.0
     _combine(rank, rule.derivative, shrinkage, target, scale, small)
     for i in range(low, high, WIDTH):
-        position, weight = load_until(x, i, high, anchor), load(weights, i - low)
+        position = load_until(x, i, high, anchor)
+        weight = load(weights, i - low)
         factor = spread(small[_RESULT, rank])
         for k in range(rank - 1, -1, -1):
             factor = factor * (position - small[_NODES, k]) * scale + small[_RESULT, k]
@@ -215,14 +241,17 @@ def _differentiate(
     row: Floats,
 ) -> None:
     """Turn the weights of a local constant into those of its derivative, per unit."""
-    x, bw = window.x, window.bw
+    x = window.x
+    bw = window.bw
     mass = drift = spread(0.0)
     anchor = min(max(target, x[low]), x[high - 1])
     for stage in range(2):
         for i in range(low, high, WIDTH):
-            position, weight = load_until(x, i, high, target), load(row, i - low)
+            position = load_until(x, i, high, target)
+            weight = load(row, i - low)
             if kernel.inner == 0:
-                level, change = weight, weight * (position - anchor) / bw
+                level = weight
+                change = weight * (position - anchor) / bw
             else:
                 level = weigh(position - target, bw, kernel, True)
                 change = weigh(position - target, bw, descent, True) * (kernel.inner * kernel.outer)
@@ -264,7 +293,8 @@ def weight_rows(
             _differentiate(window, kernel, descent, targets[j], low, high, work.weights)
         if used + high - low > len(weights):
             return j
-        layout[0, j], layout[1, j] = high - low, rank
+        layout[0, j] = high - low
+        layout[1, j] = rank
         for i in range(high - low):
             sources[np.uint64(used + i)] = low + i
             weights[np.uint64(used + i)] = work.weights[np.uint64(i)]

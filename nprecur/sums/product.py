@@ -63,7 +63,8 @@ class _ProductCriterion(Criterion):
         self, smoother: _ProductSmoother, degree: int, leave_out: int, truth: Floats | None
     ) -> None:
         super().__init__(smoother, degree, leave_out)
-        rows, inside = smoother.rows, self.engine.inside
+        rows = smoother.rows
+        inside = self.engine.inside
         self._smoother = smoother
         self._counted = 1.0 if inside is None else inside[rows.order]
         self._cells = CellSums(rows, smoother.y)
@@ -81,7 +82,8 @@ class _ProductCriterion(Criterion):
         return unsort(self._errors(bw, True) * self._scale, self._smoother.rows.order)
 
     def alone(self, position: int) -> Criterion | None:
-        engine, smoother = self.engine, self._smoother
+        engine = self.engine
+        smoother = self._smoother
         if position not in engine.margins or not engine.margins[position].extent:
             return None
         x = engine.x[:, [position]]

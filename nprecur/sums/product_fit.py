@@ -42,7 +42,8 @@ class ProductFit:
         rule: FitRule,
         exact: bool = True,
     ) -> None:
-        self.regressor, self.rule = regressor, rule
+        self.regressor = regressor
+        self.rule = rule
         self.metric = regressor.metric(kernel, bw, exact or regressor.by_cells)
         self.basis = basis_for(rule.degree, regressor.power_limits)
         self.axis = regressor.columns.index(rule.derivative - 1) if rule.derivative else -1
@@ -62,7 +63,8 @@ class ProductFit:
 
         A caller that makes many such fits can keep their `cells`.
         """
-        regressor, monomials = self.regressor, self.basis.monomials
+        regressor = self.regressor
+        monomials = self.basis.monomials
         sums = DirectSums(regressor, self.metric, monomials, y, left_out)
         points = regressor.values if targets is None else targets
         size = points.shape[1]
@@ -134,7 +136,8 @@ class ProductFit:
         doubt = np.empty(len(noise))
         with np.errstate(all="ignore"):
             for part in self._chunks(len(noise)):
-                sums, mass = table[:, part], table[0, part]
+                sums = table[:, part]
+                mass = table[0, part]
                 solution = solve(self.basis, sums, self._term, None, not self.rule.shrink, growth)
                 self._store(sums, solution, part, fits)
                 doubt[part] = np.where(mass > 0, noise[part] * solution.sensitivity, np.inf)
@@ -150,7 +153,8 @@ class ProductFit:
     ) -> None:
         with_y = table[len(self.basis.monomials.parent) :][: self.basis.monomials.terms]
         fits.values[which] = np.einsum("ki,ki->i", solution.coefficients, with_y)
-        fits.mass[which], fits.coefficients[:, which] = table[0], solution.coefficients
+        fits.mass[which] = table[0]
+        fits.coefficients[:, which] = solution.coefficients
 
     def _chunks(self, size: int) -> list[slice]:
         step = max(_CHUNK // self.basis.products.size, 256)

@@ -48,7 +48,8 @@ class ProductRows:
     """
 
     def __init__(self, x: Floats, kinds: Kinds) -> None:
-        self.kinds, self.size = kinds, len(x)
+        self.kinds = kinds
+        self.size = len(x)
         self.margins = {
             k: Margin(np.ascontiguousarray(x[:, k]))
             for k, kind in enumerate(kinds)
@@ -111,7 +112,8 @@ class ProductRows:
 
     def metric(self, kernel: Profile, bw: Sequence[float], exact: bool) -> Metric:
         """Describe the kernel at a bandwidth, or a category's weight, for each regressor."""
-        widths, steepness = [], []
+        widths = []
+        steepness = []
         for k in self.columns:
             if k in self.margins:
                 widths.append(max(self.margins[k].scaled_bandwidth(bw[k]), 1e-30))

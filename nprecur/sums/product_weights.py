@@ -31,7 +31,8 @@ class ProductWeights(LinearMap):
         rule: FitRule,
         points: Floats | None = None,
     ) -> None:
-        self.regressor, self.rule = regressor, rule
+        self.regressor = regressor
+        self.rule = rule
         self._local = local = ProductFit(regressor, kernel, bw, rule)
         self._targets, self._order = sorted_targets(regressor, points)
         self._points = regressor.values if self._targets is None else self._targets
@@ -59,7 +60,8 @@ class ProductWeights(LinearMap):
 
     def sum_of_squares(self, variances: Floats | None = None) -> Floats:
         variances = self._zeros + 1 if variances is None else variances
-        result, remaining = np.empty(len(self._order)), np.arange(len(self._order))
+        result = np.empty(len(self._order))
+        remaining = np.arange(len(self._order))
         if self.regressor.by_cells and not self._of_curve and not self._fits.direct.all():
             result, remaining = self._squares_by_cells(variances)
         by_column = variances[self._columns]
@@ -80,7 +82,8 @@ class ProductWeights(LinearMap):
         return unsort(self._fits.shrunk, self._order)
 
     def average_weights(self) -> Floats:
-        total, count = np.zeros(self.regressor.size), 0
+        total = np.zeros(self.regressor.size)
+        count = 0
         for rows in self._explicit():
             defined = ~np.isnan(rows[:, 0])
             total += (rows if defined.all() else rows[defined]).sum(axis=0)
@@ -102,7 +105,9 @@ class ProductWeights(LinearMap):
 
     def _squares_by_cells(self, variances: Floats) -> tuple[Floats, Integers]:
         """Use sums of the squared kernel, and also return the targets that they cannot serve."""
-        metric, basis, fits = self._local.metric, self._local.basis, self._fits
+        metric = self._local.metric
+        basis = self._local.basis
+        fits = self._fits
         widths = metric.widths * np.where(np.arange(len(metric.widths)) < metric.continuous, 1, 2)
         squared = metric._replace(kernel=metric.kernel.times(metric.kernel), widths=widths)
         powers = len(basis.monomials.parent)
@@ -131,7 +136,8 @@ class ProductWeights(LinearMap):
 
     def _differentiate(self, rows: Floats, targets: Floats) -> None:
         """Turn the weights of a local constant into those of its derivative."""
-        metric, axis = self._local.metric, self._local.axis
+        metric = self._local.metric
+        axis = self._local.axis
         bw = float(metric.widths[axis])
         u = (self.regressor.values[axis, self._sums.order] - targets[axis, :, None]) / bw
         rates = metric.kernel.rate_of_descent(u) if bw < math.inf else u

@@ -18,7 +18,8 @@ SCALES = np.array([1, 1 / 2, 1 / 4, 1 / 8])  # bandwidths, in standard deviation
 # K at each scale, and its square, are these powers of K at the first.
 POWERS = np.array([SCALES**-2, 2 * SCALES**-2])
 Vectors = Callable[[Integers], Floats]  # gives some rows of the vectors, one in each column
-_SPACING, _REACH = 0.4, 15  # the lattice: in bandwidths, and in nodes on each side of a point
+_SPACING = 0.4  # the lattice: in bandwidths, and in nodes on each side of a point
+_REACH = 15
 _TILE = 128
 
 
@@ -111,7 +112,8 @@ def _widened_form(nodes: Floats, values: Floats, width: float) -> Floats:
     """Return the form at `width` times the bandwidth for which the values were spread."""
     if width == 1:
         return np.einsum("ij,ij->j", values, values) * (_SPACING * math.sqrt(2 / math.pi))
-    variance, form = width * width - 1, np.zeros(values.shape[1])
+    variance = width * width - 1
+    form = np.zeros(values.shape[1])
     reach = 8.5 * math.sqrt(variance) / _SPACING
     for start in range(0, len(nodes), 4 * _TILE):
         strip = slice(start, start + 4 * _TILE)

@@ -36,7 +36,8 @@ def solve(
 
     Returns the number of marked targets.
     """
-    degree, noise_row = plan.powers // 2, plan.powers + window.second_powers
+    degree = plan.powers // 2
+    noise_row = plan.powers + window.second_powers
     tolerance = 1e-10 if plan.exact else 1e-4
     shrinks = 1.0 if window.bw < np.inf else 0.0
     patience = max(256, (20_000_000 if plan.exact else 100_000) // len(targets))
@@ -44,20 +45,24 @@ def solve(
     marked = 0
     for at in range(0, stop - start, WIDTH):
         present = first_lanes(stop - start - at)
-        mass, noise = load(sums, (0, at)), load(sums, (noise_row, at))
+        mass = load(sums, (0, at))
+        noise = load(sums, (noise_row, at))
         redo = where(noise < tolerance * mass, 0.0, 1.0)
         inverse = 1.0 / mass
         store(coefficients, (0, at), inverse * (1.0 - derivative))
         if degree > 0:
             store(scratch, 0, spread(1.0))
             store(scratch, norms, inverse)
-            usable, doubtful, remote = spread(1.0), spread(0.0), spread(0.0)
+            usable = spread(1.0)
+            doubtful = spread(0.0)
+            remote = spread(0.0)
             for k in range(1, degree + 1):
                 row = k * _SIDE * WIDTH
                 for j in range(k + 1):
                     store(scratch, row + j * WIDTH, spread(1.0 if j == k else 0.0))
                 for lower in range(k):
-                    overlap, other = spread(0.0), lower * _SIDE * WIDTH
+                    overlap = spread(0.0)
+                    other = lower * _SIDE * WIDTH
                     for j in range(lower + 1):
                         overlap += load(scratch, other + j * WIDTH) * load(sums, (k + j, at))
                     overlap *= load(scratch, norms + lower * WIDTH)

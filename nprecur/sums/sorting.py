@@ -32,7 +32,8 @@ def sort_with_order(x: Floats) -> tuple[Floats, Integers]:
 
     def finish(piece: slice) -> None:
         within = values[piece].argsort()
-        values[piece], order[piece] = values[piece].take(within), order[piece].take(within)
+        values[piece] = values[piece].take(within)
+        order[piece] = order[piece].take(within)
 
     _in_pieces(finish, edges.tolist())
     return values, order

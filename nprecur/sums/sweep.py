@@ -24,7 +24,9 @@ from .plans import Plan
 _OUTSIDE = 1 + 4e-16  # widens a bound so that points on it count as inside
 _GROUP = 2 * WIDTH  # targets that share a core
 # With no more sources in reach than this, direct sums are quicker.
-_FEW_COMPACT, _FEW_EXACT, _FEW_DRAFT = 40, 48, 28
+_FEW_COMPACT = 40
+_FEW_EXACT = 48
+_FEW_DRAFT = 28
 _MAX_BOXES = 2048.0  # further from the lattice's origin, positions would lose digits
 
 
@@ -39,19 +41,21 @@ def _gaussian_sums(
     sums: Floats,
 ) -> None:
     """Take Gaussian sums on a lattice of boxes, or directly where points are sparse."""
-    x, size, width = window.x, len(window.x), 2 * window.unit
-    reach, radius = plan.matrices.shape[1] // 2, plan.radius * window.bw
+    x = window.x
+    size = len(window.x)
+    width = 2 * window.unit
+    reach = plan.matrices.shape[1] // 2
+    radius = plan.radius * window.bw
     few = _FEW_EXACT if plan.exact else _FEW_DRAFT
     if start == 0:
         scratch[STATE] = x[0] if reach else (x[0] + x[size - 1]) / 2
         scratch[STATE + 1] = -2 * _MAX_BOXES
         scratch[STATE + 2] = scratch[STATE + 3] = scratch[STATE + 4] = 0
-    origin, next_box = scratch[STATE], int(scratch[STATE + 1])
-    next_source, low, high = (
-        int(scratch[STATE + 2]),
-        int(scratch[STATE + 3]),
-        int(scratch[STATE + 4]),
-    )
+    origin = scratch[STATE]
+    next_box = int(scratch[STATE + 1])
+    next_source = int(scratch[STATE + 2])
+    low = int(scratch[STATE + 3])
+    high = int(scratch[STATE + 4])
 
     i = start
     while i < stop:
@@ -69,7 +73,9 @@ def _gaussian_sums(
 
         position = (first - origin) / width
         if reach and abs(position) > _MAX_BOXES:
-            origin, position, next_box = first, 0.0, -reach - 1
+            origin = first
+            position = 0.0
+            next_box = -reach - 1
         box = math.ceil(min(max(position, -_MAX_BOXES), _MAX_BOXES) - 0.5)
         if next_box < box - reach:
             next_box = box - reach
@@ -80,7 +86,8 @@ def _gaussian_sums(
             add_moments(
                 window, next_source, end, origin, 2.0 * next_box, 1.0, plan.terms, scratch, next_box
             )
-            next_source, next_box = end, next_box + 1
+            next_source = end
+            next_box = next_box + 1
 
         noise = window.mass * plan.tail
         for offset in range(2 * reach + 1):
@@ -93,8 +100,11 @@ def _gaussian_sums(
         )  # fmt: skip
         i = end
 
-    scratch[STATE], scratch[STATE + 1], scratch[STATE + 2] = origin, next_box, next_source
-    scratch[STATE + 3], scratch[STATE + 4] = low, high
+    scratch[STATE] = origin
+    scratch[STATE + 1] = next_box
+    scratch[STATE + 2] = next_source
+    scratch[STATE + 3] = low
+    scratch[STATE + 4] = high
 
 
 @inlined
@@ -110,14 +120,16 @@ def _move_core(
 ) -> None:
     """Bring a core's running moments to the sources from `low` to `high`."""
     at = STATE + 4 + 2 * core
-    old_low, old_high = int(scratch[np.uint64(at)]), int(scratch[np.uint64(at + 1)])
+    old_low = int(scratch[np.uint64(at)])
+    old_high = int(scratch[np.uint64(at + 1)])
     if afresh or low >= old_high:
         clear_moments(scratch, core)
         old_low = old_high = low
     for leaving in range(2):
         lower, upper = (old_low, low) if leaving else (old_high, high)
         add_moments(window, lower, upper, origin, 1.0, 1.0 - 2 * leaving, plan.terms, scratch, core)
-    scratch[np.uint64(at)], scratch[np.uint64(at + 1)] = low, high
+    scratch[np.uint64(at)] = low
+    scratch[np.uint64(at + 1)] = high
 
 
 @inlined
@@ -136,21 +148,28 @@ def _compact_sums(
     moments. The few at the edges and, for a kernel with a corner, in the middle, are added
     directly.
     """
-    x, size, bw, width = window.x, len(window.x), window.bw, 2 * window.unit
-    cores, bounds = plan.matrices.shape[1], STATE + 4
+    x = window.x
+    size = len(window.x)
+    bw = window.bw
+    width = 2 * window.unit
+    cores = plan.matrices.shape[1]
+    bounds = STATE + 4
     if start == 0:
         scratch[STATE] = -np.inf
         for j in range(STATE + 1, bounds + 4):
             scratch[j] = 0
-    origin, mass = scratch[STATE], scratch[STATE + 1]
-    low, high = int(scratch[STATE + 2]), int(scratch[STATE + 3])
+    origin = scratch[STATE]
+    mass = scratch[STATE + 1]
+    low = int(scratch[STATE + 2])
+    high = int(scratch[STATE + 3])
 
     i = start
     while i < stop:
         first = targets[np.uint64(i)]
         low = advance(x, low, size, first, -bw * _OUTSIDE)
         high = inner_high = advance(x, high, size, first, bw)
-        end, edges = min(i + _GROUP, stop), True
+        end = min(i + _GROUP, stop)
+        edges = True
         if inner_high - low <= _FEW_COMPACT:
             end = min(i + WIDTH, stop)
             inner_low = middle_low = middle_high = inner_high = low
@@ -170,7 +189,8 @@ def _compact_sums(
                 middle_high = advance(x, middle_low, inner_high, last, 0.0)
             recentre = last - origin > width
             if recentre:
-                origin, mass = first, 0.0
+                origin = first
+                mass = 0.0
             for core in range(cores):
                 lower, upper = (middle_high, inner_high) if core else (inner_low, middle_low)
                 _move_core(window, plan, scratch, core, lower, upper, origin, recentre)
@@ -189,12 +209,10 @@ def _compact_sums(
                 add_directly(window, plan, lower, upper, group, sums, j - start)
         i = end
 
-    scratch[STATE], scratch[STATE + 1], scratch[STATE + 2], scratch[STATE + 3] = (
-        origin,
-        mass,
-        low,
-        high,
-    )
+    scratch[STATE] = origin
+    scratch[STATE + 1] = mass
+    scratch[STATE + 2] = low
+    scratch[STATE + 3] = high
 
 
 @compiled
