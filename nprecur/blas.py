@@ -4,22 +4,33 @@ The package's products are small and many. BLAS threads wait for each other by s
 makes such a job ten or more times slower whenever another process wants a core.
 """
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
+
+from .lazy import cached_property
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 
 class _Limit:
     """The limit is the whole process's, so the first user sets it and the last one lifts it."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._users = 0
+        self._renew_lock()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._renew_lock)
+
+    def _renew_lock(self) -> None:
+        self._lock = threading.Lock()
 
     @cached_property
-    def _controller(self) -> Any:
+    def _controller(self) -> "ThreadpoolController":
+        import scipy.linalg  # noqa: F401 (SciPy has its own BLAS, which must be loaded to be seen)
         from threadpoolctl import ThreadpoolController
 
         return ThreadpoolController()

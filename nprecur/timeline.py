@@ -23,7 +23,7 @@ class Timeline:
     def slots(self, reach: int) -> Integers:
         """Number the rows from zero, keeping distances up to `reach` and shortening longer gaps."""
         if self.periods is None:
-            return np.arange(self.size)
+            return np.arange(self.size, dtype=np.int64)
         order = self.periods.argsort(kind="stable")
         steps = np.minimum(np.diff(self.periods[order]), reach + 1)
         slots = np.zeros(self.size, np.int64)

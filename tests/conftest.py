@@ -1,6 +1,4 @@
-import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 import matplotlib
@@ -16,11 +14,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-# numba does not notice edits to a cached function's helpers, so key the cache on all of them.
-_engine = sorted((Path(__file__).parents[1] / "nprecur" / "sums").rglob("*.py"))
-_digest = hashlib.sha256(b"".join(path.read_bytes() for path in _engine)).hexdigest()[:16]
-os.environ.setdefault("NUMBA_CACHE_DIR", os.path.join(tempfile.gettempdir(), f"nprecur-{_digest}"))
 
 
 @pytest.fixture(params=["regression", "autoreg", "predictive"])

@@ -1,12 +1,11 @@
 """A fitted mean and variance function. Each part is computed when first asked for."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..arrays import Floats
 from ..bandwidth.search import Choice, Request, minimise
 from ..kinds import Bandwidth, Box
+from ..lazy import cached_property
 from ..sums.interface import Criterion, FitRule, Smoother
 from .regression import Regression, Selector
 

@@ -1,7 +1,6 @@
 """One response on its regressors, and the cross-validation of its mean."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ..arrays import Floats, dot
 from ..bandwidth.search import Choice, Request, minimise, warn_of_edges
 from ..kinds import Bandwidth, Box, Kinds, every_bandwidth, flat_bandwidth
+from ..lazy import cached_property
 from ..sums.engines import engine_for
 from ..sums.interface import Criterion, Engine, FitRule, Smoother
 from ..sums.kernels import KERNELS

@@ -1,7 +1,6 @@
 """Standard errors and intervals for the mean, the variance and slopes."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ..arrays import Flags, Floats
 from ..estimators.estimate import Estimate
 from ..kinds import CONTINUOUS, Bandwidth
+from ..lazy import cached_property
 from ..sums.interface import FitRule
 from ..sums.kernels import FLAT
 from .covariance import (

@@ -1,6 +1,5 @@
 """What a fit chose, and its values in the sample."""
 
-from functools import cached_property
 from typing import NoReturn, Protocol
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from ..estimators.estimate import Curve
 from ..kinds import Bandwidth
+from ..lazy import cached_property
 from .fitted import Fitted
 from .points import Vector
 

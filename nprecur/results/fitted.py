@@ -1,7 +1,5 @@
 """One fit as the result classes share it: its problem, its estimate and its uncertainty."""
 
-from functools import cached_property
-
 import pandas as pd
 
 from ..alerts import ExtrapolationWarning, warn
@@ -9,6 +7,7 @@ from ..arrays import Floats, dot
 from ..inference.residuals import Diagnostics, diagnose
 from ..inference.uncertainty import Uncertainty
 from ..kinds import Bandwidth
+from ..lazy import cached_property
 from ..sample.new_rows import needed_columns, read_points
 from ..sums.interface import FitRule
 from .points import Points

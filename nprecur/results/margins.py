@@ -1,6 +1,5 @@
 """Slopes of the fitted mean."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from ..inference.uncertainty import Estimates
 from ..kinds import CONTINUOUS
+from ..lazy import cached_property
 from ..options import lists_options, read_alpha
 from .fitted import Fitted
 from .points import Points, Vector

@@ -1,11 +1,10 @@
 """The methods of `NPResults` that evaluate the fit."""
 
-from functools import cached_property
-
 import pandas as pd
 
 from ..arrays import Floats, Seed
 from ..kinds import Bandwidth
+from ..lazy import cached_property
 from ..options import lists_options, one_of, whole_number
 from ..sample.model_frame import Held, RegressorKey
 from .attributes import FitAttributes

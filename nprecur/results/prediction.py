@@ -1,13 +1,12 @@
 """The fit at given points, with its uncertainty."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Seed
 from ..inference.bands import uniform_margin
 from ..inference.uncertainty import Estimates
+from ..lazy import cached_property
 from ..options import lists_options, read_alpha, read_rng
 from .fitted import Fitted
 from .points import Points, Vector

@@ -1,12 +1,11 @@
 """A model's frame and settings, and the regressions that they lead to."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..arrays import Floats
 from ..estimators.regression import Regression, Settings
 from ..inference.shocks import OnePeriod
+from ..lazy import cached_property
 from ..limits import check_neighbours
 from ..sample.model_frame import ModelFrame
 from ..sums.sorting import unsort

@@ -1,7 +1,6 @@
 """A model's data: the series as observed, the rows that they align to, and the names of both."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from numbers import Integral, Real
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..kinds import CONTINUOUS, continuous_positions
+from ..lazy import cached_property
 from ..timeline import Timeline
 from .aligned import Regressor, Series, align, in_time_order, require_variation, summed
 from .observations import Observations

@@ -1,12 +1,12 @@
 """The outcome of a Monte Carlo study."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..lazy import cached_property
 from ..options import one_of
 from ..report import plots
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats, Seed, dot
 from ..estimators.least_squares import LeastSquares
 from ..options import one_of, read_alpha, read_rng, whole_number
+from ..progress import Progress, in_parallel
 from .designs import Design
 from .outcomes import DECILES, MonteCarloResults
 
@@ -119,19 +120,12 @@ def run(
     studies: Sequence[Study], n_jobs: int | None, progress: bool
 ) -> Iterator[MonteCarloResults]:
     """Run several studies through one pool of workers."""
-    from joblib import Parallel, delayed
-    from tqdm.auto import tqdm
-
-    batches = [list(_batches(study)) for study in studies]
-    tasks = (delayed(_replicate_batch)(batch) for part in batches for batch in part)
-    finished = Parallel(n_jobs=n_jobs, return_as="generator")(tasks)
+    batches = [batch for study in studies for batch in _batches(study)]
     records: list[Record] = []
-    with tqdm(
-        total=sum(len(study.seeds) for study in studies), unit="fit", disable=not progress
-    ) as bar:
-        for batch in finished:
+    with Progress("Simulating", "fit", sum(len(s.seeds) for s in studies), progress) as bar:
+        for batch in in_parallel(_replicate_batch, batches, n_jobs):
             records += batch
-            bar.update(len(batch))
+            bar.advance(len(batch))
     for study in studies:
         own = records[: len(study.seeds)]
         records = records[len(study.seeds) :]

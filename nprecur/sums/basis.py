@@ -65,12 +65,12 @@ def basis_for(degree: int, limits: tuple[int, ...]) -> Basis:
     )
     place = {term: k for k, term in enumerate(every)}
     monomials = Monomials(
-        np.array([place[term[:-1]] for term in every]),
-        np.array([term[-1] if term else 0 for term in every]),
+        np.array([place[term[:-1]] for term in every], np.int64),
+        np.array([term[-1] if term else 0 for term in every], np.int64),
         np.array([(-1.0) ** len(term) for term in every]),
         len(terms),
     )
-    products = np.array([[place[pair] for pair in row] for row in pairs])
+    products = np.array([[place[pair] for pair in row] for row in pairs], np.int64)
     return Basis(monomials, np.array([len(term) for term in terms]), products)
 
 

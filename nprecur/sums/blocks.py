@@ -31,7 +31,7 @@ def lay_out(span: int, slot: Integers, source: Integers, x: Floats, y: Floats) -
     """Place rows on the timeline, given slots that start from zero."""
     slot = slot + span
     size = int(slot.max()) + 1 + span + 2 * WIDTH
-    sources = np.full(size, -1)
+    sources = np.full(size, -1, np.int64)
     timeline = np.zeros((3, size))
     timeline[0] = x[0]
     sources[slot] = source

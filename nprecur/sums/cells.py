@@ -6,11 +6,11 @@ one regressor.
 
 import math
 from collections.abc import Callable, Hashable
-from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..lazy import cached_property
 from .boxes import Window
 from .line_weights import sum_table
 from .pairs import Metric

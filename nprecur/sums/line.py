@@ -1,13 +1,13 @@
 """The engine for one continuous regressor, whose every pass takes linear time."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from .. import limits
 from ..arrays import Flags, Floats, dot
 from ..kinds import Bandwidth, Kinds
+from ..lazy import cached_property
 from ..timeline import Timeline
 from .blocks import KEEP_ALL, LEAVE_ONE_OUT, Blocks, block_sums, lay_out
 from .boxes import Window
@@ -148,7 +148,7 @@ class _LineCriterion(Criterion):
         return loss / self.size
 
     @cached_property
-    def noise(self) -> float:  # type: ignore[override]
+    def noise(self) -> float:
         """The error variance that neighbours' differences in y imply."""
         later = self._observed[1:]
         earlier = self._observed[:-1]

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Integers
+from ..lazy import cached_property
 from .boxes import SCRATCH_SIZE, STRIDE, Window
 from .interface import FitRule, LinearMap
 from .kernels import FLAT, Profile

@@ -1,11 +1,11 @@
 """One continuous regressor sorted once, with ties merged, ready for any number of fits."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..lazy import cached_property
 from .sorting import gather, sort_with_order, unsort
 
 _SMALLEST = 1e-100  # in scaled units; squares and cubes stay representable
@@ -52,7 +52,7 @@ class Margin:
     @cached_property
     def source_of_row(self) -> Integers:
         """For each sorted row, its position among the distinct values."""
-        sources = np.arange(len(self.distinct))
+        sources = np.arange(len(self.distinct), dtype=np.int64)
         if self._starts is None:
             return sources
         return sources.repeat(np.diff(self._starts, append=self.size))

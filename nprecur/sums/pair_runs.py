@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..lazy import cached_property
 from ..timeline import Timeline
 from .basis import Monomials
 from .pairs import TILE, Metric, PairScratch, PairSources, add_pairs, padded, visit_targets
@@ -58,7 +58,7 @@ class DirectSums:
         """Sum over the other rows near each row. Also returns the most that pruning can lose."""
         metric = self._metric
         size = self._regressor.size
-        ends = np.full(size, size)
+        ends = np.full(size, size, np.int64)
         lost = 0.0
         if metric.continuous:
             x = self._rows.values[metric.axis, :size]
@@ -108,7 +108,7 @@ class DirectSums:
                 add_pairs(rows, self._metric, self._monomials, ends, first, last, scratch, table)
             return table[:, : rows.size]
 
-        tables = self._share(job, (ends - np.arange(rows.size)).cumsum())
+        tables = self._share(job, (ends - np.arange(rows.size, dtype=np.int64)).cumsum())
         result = np.empty((self._height, rows.size))
         result[:, order] = sum(tables[1:], tables[0])
         return result
@@ -128,7 +128,7 @@ class DirectSums:
                 )
             return table
 
-        self._share(job, size * np.arange(1, targets.shape[1] + 1))
+        self._share(job, size * np.arange(1, targets.shape[1] + 1, dtype=np.int64))
 
     def _share(
         self, job: Callable[[list[tuple[int, int]]], Floats], work: Integers

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats, Integers
 from ..kinds import CONTINUOUS, UNORDERED, Kinds
+from ..lazy import cached_property
 from .kernels import Profile
 from .margin import Margin
 from .pairs import Metric, padded

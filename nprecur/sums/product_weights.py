@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Integers
+from ..lazy import cached_property
 from ..progress import Progress
 from .cells import CellSums
 from .interface import FitRule, LinearMap

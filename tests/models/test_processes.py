@@ -1,13 +1,18 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from samples import build, monthly
+
+from nprecur.lazy import cached_property
+from nprecur.sums.compiling import compiled_once
 
 ROOT = Path(__file__).parents[2]
 SETUP = """
@@ -93,3 +98,79 @@ except KeyboardInterrupt:
             assert child.communicate(timeout=15)[0] == "99\n"
         finally:
             child.kill()
+
+
+PROBE = """
+import numpy as np
+from nprecur.sums.margin import Margin
+from nprecur.sums.kernels import KERNELS
+from nprecur.sums.line_weights import kernel_mass
+print(round(kernel_mass(Margin(np.arange(3.0)), KERNELS["uniform"], 1.5, np.ones(1))[0], 6))
+"""
+
+
+def test_the_cache_follows_a_change_to_a_helper_and_survives_damage(tmp_path):
+    shutil.copytree(ROOT / "nprecur", tmp_path / "nprecur", ignore=shutil.ignore_patterns("__py*"))
+
+    def probe():
+        command = [sys.executable, "-c", PROBE]
+        finished = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+        return finished.stdout.strip(), "is compiling" in finished.stderr
+
+    assert [probe(), probe()] == [("3.0", True), ("3.0", False)]
+    helper = tmp_path / "nprecur" / "sums" / "kernels.py"
+    helper.write_text(helper.read_text("utf-8").replace("(1 - squared)), 0.0)", "2.0), 0.0)"))
+    assert probe() == ("6.0", True)
+    for index in (tmp_path / "nprecur").rglob("*.nbi"):
+        index.write_bytes(b"")
+    assert [probe(), probe()] == [("6.0", True), ("6.0", False)]
+
+
+def test_without_the_compiler_a_fit_says_why():
+    code = "import nprecur\ntry: nprecur.NPRegression([1, 3, 2, 5], [1, 2, 4, 3]).fit()\n"
+    message = run(code + "except RuntimeError as error: print(error)", NUMBA_DISABLE_JIT="1")
+    assert "Unset NUMBA_DISABLE_JIT" in message
+
+
+def test_a_strided_column_cannot_reach_unchecked_code():
+    first = compiled_once(first_two)
+    assert first(np.arange(4.0)) == 1
+    with pytest.raises(TypeError, match="contiguous"):
+        first(np.arange(4.0)[::2])
+
+
+def first_two(values):
+    return values[0] + values[1]
+
+
+def test_one_threads_lazy_attribute_does_not_hold_up_anothers():
+    both = threading.Barrier(2, timeout=10)
+
+    class Lazy:
+        place = cached_property(lambda self: both.wait())
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(lambda each: each.place, [Lazy(), Lazy()])) == [0, 1]
+
+
+def test_the_limit_on_threads_reaches_scipys_blas():
+    code = """
+from nprecur.blas import one_blas_thread
+from threadpoolctl import threadpool_info
+with one_blas_thread():
+    import scipy.optimize
+    print({pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"})
+"""
+    assert run(code, OPENBLAS_NUM_THREADS="2") == "{1}"
+
+
+@posix_only
+def test_a_study_runs_without_standard_error_and_on_any_backend():
+    code = """
+import sys, joblib, nprecur as npr
+sys.stderr = None
+design = npr.simulation.paper_design("linear_coint")
+with joblib.parallel_config("multiprocessing"):
+    print(len(npr.simulation.monte_carlo(design, 50, 4, n_jobs=2, progress=True).replications))
+"""
+    assert run(code) == "4"
