@@ -1,8 +1,10 @@
 """What the benchmark scripts share: timers, a command line of sections, Markdown tables."""
 
 import argparse
+import os
 import time
 import tracemalloc
+import warnings
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -29,7 +31,23 @@ def peak_bytes(job):
 
 
 def in_parallel(function, reps):
-    return np.array(Parallel(-1)(delayed(function)(seed) for seed in range(reps)))
+    """Call a function with each seed. STUDY_SHARE=0.1 runs a tenth of them, for a quick look."""
+    seeds = range(max(round(reps * float(os.environ.get("STUDY_SHARE", 1))), 2))
+    return np.array(Parallel(-1)(delayed(quietly)(function, seed) for seed in seeds))
+
+
+def quietly(function, *arguments):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return function(*arguments)
+
+
+def geometric_mean(values, axis=None):
+    return np.exp(np.log(values).mean(axis=axis))
+
+
+def covers(limits, truth):
+    lower, upper = np.asarray(limits).T
+    return (lower <= truth) & (truth <= upper)
 
 
 def percent(share):

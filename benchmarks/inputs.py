@@ -1,5 +1,8 @@
 """The samples that the benchmarks and studies share."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
@@ -72,3 +75,39 @@ def real_series():
     for name, values in series.items():
         yield name, values.to_numpy()[1:], values.to_numpy()[:-1]
     yield "returns on dp", monthly["ret"].to_numpy()[1:], monthly["dp"].to_numpy()[:-1]
+
+
+DECILES = np.arange(1, 10) / 10
+
+
+def standardised(x):
+    return (x - x.mean()) / x.std()
+
+
+def walk(rng, n, drift=0.0):
+    return (rng.standard_normal(n) + drift).cumsum()
+
+
+def arma(rng, n, ar=(), ma=()):
+    """Draw a stationary series with unit shocks."""
+    return lfilter([1, *ma], [1, *np.negative(ar)], rng.standard_normal(n + 300))[300:]
+
+
+def macro():
+    from statsmodels.datasets import macrodata
+
+    data = macrodata.load_pandas().data
+    return data.set_axis(pd.period_range("1959Q1", periods=len(data), freq="Q"))
+
+
+def daily():
+    """Return the S&P 500's daily log returns, beside the VIX where that is known."""
+    from arch.data import sp500, vix
+
+    return pd.DataFrame({"ret": np.log(sp500.load()["Adj Close"]).diff()}).join(vix.load())[1:]
+
+
+def goyal_welch():
+    """Return the monthly returns and 14 predictors, from the folder that NPRECUR_DATA names."""
+    data = npr.datasets.read_goyal_welch(Path(os.environ["NPRECUR_DATA"], "goyal_welch_2022.csv"))
+    return data.assign(infl=data["infl"].shift()).drop(columns=["rf", "csp"])["1926-12":]

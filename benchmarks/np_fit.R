@@ -1,10 +1,27 @@
-# Prints the seconds that np takes to choose bandwidths and fit, and then the bandwidths.
-# The first column of the csv file that is named on the command line is the response.
+# Prints the seconds that one of np's estimators takes to choose bandwidths and fit, then its result.
+# The arguments are the estimator's name, and a csv file whose first column is the response.
 suppressMessages(library(np))
 options(np.messages = FALSE)
-data <- read.csv(commandArgs(TRUE)[1], header = FALSE)
-took <- system.time({
-  found <- npregbw(xdat = data[-1], ydat = data[[1]], regtype = "lc", bwmethod = "cv.ls")
-  fitted(npreg(found))
-})
-cat(took[["elapsed"]], sprintf("%.17g", found$bw))
+data <- read.csv(commandArgs(TRUE)[2], header = FALSE)
+y <- data[[1]]
+jobs <- list(
+  npreg = function() {
+    found <- npregbw(xdat = data[-1], ydat = y, regtype = "lc", bwmethod = "cv.ls")
+    fitted(npreg(found))
+    found$bw
+  },
+  npqreg = function() {
+    found <- npcdistbw(xdat = data[2], ydat = y)
+    sapply(unique(data[[3]]), function(q) fitted(npqreg(found, txdat = data[2], tydat = y, tau = q)))
+  },
+  npplreg = function() {
+    found <- npplregbw(xdat = data[2], ydat = y, zdat = data[3])
+    fitted(npplreg(found, txdat = data[2], tydat = y, tzdat = data[3]))
+  },
+  npscoef = function() {
+    found <- npscoefbw(xdat = data[2], ydat = y, zdat = data[3])
+    fitted(npscoef(found, txdat = data[2], tydat = y, tzdat = data[3]))
+  }
+)
+took <- system.time(result <- jobs[[commandArgs(TRUE)[1]]]())
+cat(took[["elapsed"]], sprintf("%.17g", result))

@@ -1,4 +1,4 @@
-"""Other packages' cross-validated Gaussian local constants. Each gives seconds and bandwidths."""
+"""Other packages' fits, each with its own choice of smoothness. Each gives seconds first."""
 
 import importlib.util
 import shutil
@@ -37,13 +37,31 @@ def kernelsmooth(y, x):
     return min((once() for _ in range(3)), key=lambda outcome: outcome[0])
 
 
-def r_np(y, x):
+def in_r(job, *columns):
+    """Run one job of np_fit.R, and return its seconds and its numbers."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sample.csv")
-        np.savetxt(path, np.column_stack([y, x]), delimiter=",")
-        command = ["Rscript", Path(__file__).with_name("np_fit.R"), path]
-        took, *bw = map(float, subprocess.check_output(command, text=True).split())
-    return took, np.array(bw)
+        np.savetxt(path, np.column_stack(columns), delimiter=",")
+        command = ["Rscript", Path(__file__).with_name("np_fit.R"), job, path]
+        took, *numbers = map(float, subprocess.check_output(command, text=True).split())
+    return took, np.array(numbers)
+
+
+def r_np(y, x):
+    return in_r("npreg", y, x)
+
+
+def npqreg(y, x, levels):
+    took, values = in_r("npqreg", y, x, np.resize(levels, len(y)))
+    return took, values.reshape(len(levels), -1).T
+
+
+def quantreg(y, x, levels):
+    from statsmodels.regression.quantile_regression import QuantReg
+
+    start, model = time.perf_counter(), QuantReg(y, np.vander(x, 2))
+    fits = np.transpose([model.fit(level).fittedvalues for level in levels])
+    return time.perf_counter() - start, fits
 
 
 @cache
@@ -60,7 +78,7 @@ def installed():
 
 def regret(y, x, bw):
     """Return the share by which the criterion at a peer's bandwidths exceeds that at ours."""
-    model = npr.NPRegression(y, x, leave_out=0)
+    model = npr.NPRegression(y, x, degree=0, leave_out=0)
     return model.cv(bw) / model.fit().cv - 1
 
 

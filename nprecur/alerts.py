@@ -27,8 +27,8 @@ class ExtrapolationWarning(UserWarning):
 
 def warn(message: str, category: type[UserWarning]) -> None:
     """Warn at the user's own line, however many lazy steps lie in between."""
-    held, messages = _HELD.get()
-    if category is held:
+    withheld, messages = _HELD.get()
+    if category is withheld:
         messages.append(message)
         return
     frame: FrameType | None = sys._getframe()
@@ -40,13 +40,11 @@ def warn(message: str, category: type[UserWarning]) -> None:
 
 
 @contextmanager
-def counted(category: type[UserWarning], occasions: str) -> Iterator[None]:
-    """Turn all the warnings of one kind into a single one that gives their number."""
+def held(category: type[UserWarning]) -> Iterator[list[str]]:
+    """Collect the warnings of one kind in place of giving them."""
     messages: list[str] = []
     token = _HELD.set((category, messages))
     try:
-        yield
+        yield messages
     finally:
         _HELD.reset(token)
-    if messages:
-        warn(f"{len(messages)} {occasions} gave a warning like this: {messages[0]}", category)

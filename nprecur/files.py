@@ -21,4 +21,6 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.exists():
+            draft.chmod(0o600)  # Windows will not delete a read-only file.
+            draft.unlink()

@@ -4,6 +4,7 @@ Regressors are always a matrix with a column for each. A category is its level's
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,23 @@ Kinds = tuple[str, ...]
 Bandwidth = tuple[float, ...]  # a width, or for a category the weight of its other levels
 Bounds = tuple[float, float]
 Box = tuple[Bounds, ...]
+
+
+class Effect(NamedTuple):
+    """One term of an additive model, and the positions of its regressors.
+
+    Attributes
+    ----------
+    by : int or None
+        The regressor whose coefficient a smooth term is.
+    codings : tuple or None
+        For a linear term, the patsy code that makes columns of each regressor.
+    """
+
+    label: str
+    regressors: tuple[int, ...]
+    by: int | None = None
+    codings: tuple[str, ...] | None = None
 
 
 def flat_bandwidth(kinds: Kinds) -> Bandwidth:

@@ -15,12 +15,21 @@ class Limit(NamedTuple):
             raise ValueError(f"{subject} is over the limit of {self.most:,}. {self.remedy}.")
 
 
-REGRESSORS = Limit(12, "A kernel fit needs many times more rows for each one added, so use fewer")
+REGRESSORS = Limit(
+    12,
+    "A joint kernel needs many times more rows for each one added, so use fewer, or terms such as s(x)",
+)
+COLUMNS = Limit(200, "Use fewer")
+SMOOTHS = Limit(40, "Make some of them linear")
+LINEAR_COLUMNS = Limit(
+    500, "Use fewer interactions; a category on its own may have any number of levels"
+)
+VARYING_COLUMNS = Limit(12, "Use fewer levels or by= terms along it")
+ADDITIVE_WEIGHTS = Limit(2 * 10**9, "Use get_effect(), or get_prediction() at fewer points")
 NEIGHBOURS = Limit(2 * 10**9, "Lower it, or use data of a lower frequency")
 PAIRED_ROWS = Limit(100_000, "Use fewer rows, regressors or levels")
 PAIRS = Limit(10**10, "Ask for fewer points; for slopes, try at='mean'")
 DEPENDENT_PAIRS = Limit(4 * 10**9, "Use get_curve(), or get_prediction() at fewer points")
-BAND_PAIRS = Limit(4 * 10**8, "Use get_curve(), or fewer points")
 FAR_PAIRS = Limit(4 * 10**9, "Predict at fewer such points")
 PATH_STEPS = Limit(10**8, "Lower one of them")
 PATH_PAIRS = Limit(10**11, "Lower steps or reps")

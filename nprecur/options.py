@@ -8,7 +8,7 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from .arrays import Seed
+from .arrays import Floats, Seed
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -57,6 +57,29 @@ def read_alpha(alpha: object) -> float:
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
         raise ValueError(f"alpha must lie between 0 and 1, such as 0.05; got {alpha!r}.")
     return float(alpha)
+
+
+def read_levels(levels: object, name: str) -> Floats:
+    """Check the levels of some quantiles."""
+    values = np.ravel(np.asarray(levels))
+    if values.dtype.kind != "f" or not len(values) or not ((values > 0) & (values < 1)).all():
+        raise ValueError(
+            f"{name} must hold numbers between 0 and 1, such as [0.05, 0.5]; got {levels!r}."
+        )
+    return np.array(list(dict.fromkeys(values.tolist())))
+
+
+def read_number(value: object, name: str, least: float = -np.inf) -> float:
+    """Check that an option is a finite number of at least `least`."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not least <= float(value)
+        or not np.isfinite(float(value))
+    ):
+        bound = f" of at least {least:g}" if least > -np.inf else ""
+        raise ValueError(f"{name} must be a finite number{bound}; got {value!r}.")
+    return float(value)
 
 
 def read_rng(rng: Seed) -> np.random.Generator:

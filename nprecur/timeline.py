@@ -3,6 +3,9 @@
 import numpy as np
 
 from .arrays import Floats, Integers, dot
+from .lazy import cached_property
+
+UNIT_STRIDE = 1 << 38
 
 
 class Timeline:
@@ -13,18 +16,54 @@ class Timeline:
     size : int
         The number of rows.
     periods : ndarray, optional
-        Distinct period numbers in any order. By default the rows are consecutive periods.
+        Distinct period numbers in any order. By default the rows are consecutive periods. In a
+        panel, each unit's periods lie `UNIT_STRIDE` beyond the last one's, so nothing that
+        follows time crosses from one unit to another.
     """
 
-    def __init__(self, size: int, periods: Integers | None = None) -> None:
+    def __init__(self, size: int, periods: Integers | None = None, is_panel: bool = False) -> None:
+        self.is_panel = is_panel
         self.size = size
         self.periods = periods
+
+    @cached_property
+    def numbers(self) -> Integers:
+        """The period of each row."""
+        return np.arange(self.size, dtype=np.int64) if self.periods is None else self.periods
+
+    @cached_property
+    def units(self) -> Integers:
+        """Each row's unit, counted from zero."""
+        if not self.is_panel:
+            return np.zeros(self.size, np.int64)
+        return np.unique(self.numbers // UNIT_STRIDE, return_inverse=True)[1]
+
+    @cached_property
+    def length(self) -> int:
+        """The most rows that one unit has."""
+        return int(np.bincount(self.units).max()) if self.is_panel else self.size
+
+    @cached_property
+    def dates(self) -> Integers:
+        """Each row's period on the calendar that all units share."""
+        return self.numbers % UNIT_STRIDE if self.is_panel else self.numbers
+
+    @cached_property
+    def order(self) -> Integers:
+        """The rows in the order of their units and dates."""
+        return self.numbers if self.periods is None else self.periods.argsort(kind="stable")
+
+    def select(self, rows: Integers | slice) -> "Timeline":
+        """Keep some of the rows."""
+        periods = self.numbers[rows]
+        unbroken = isinstance(rows, slice) and self.periods is None
+        return Timeline(len(periods), None if unbroken else periods, self.is_panel)
 
     def slots(self, reach: int) -> Integers:
         """Number the rows from zero, keeping distances up to `reach` and shortening longer gaps."""
         if self.periods is None:
             return np.arange(self.size, dtype=np.int64)
-        order = self.periods.argsort(kind="stable")
+        order = self.order
         steps = np.minimum(np.diff(self.periods[order]), reach + 1)
         slots = np.zeros(self.size, np.int64)
         slots[order[1:]] = steps.cumsum()

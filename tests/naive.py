@@ -4,7 +4,7 @@ import decimal
 import itertools
 
 import numpy as np
-from scipy import stats
+from scipy import integrate
 
 PROFILES = {
     "epanechnikov": lambda u: 1 - u**2,
@@ -36,11 +36,21 @@ def kernel_values(distance, h, kernel):
 
 
 def weights(
-    x, at, h, kernel="gaussian", degree=0, keep=None, slope=False, shrink=True, nearest=False
+    x,
+    at,
+    h,
+    kernel="gaussian",
+    degree=0,
+    keep=None,
+    slope=False,
+    shrink=True,
+    nearest=False,
+    w=None,
 ):
-    """The weights l_i of the fit at one point, or of its slope."""
+    """The weights l_i of the fit at one point, or of its slope. Row i counts w[i] times."""
     keep = np.ones(len(x), bool) if keep is None else keep
     d = x[keep] - at
+    counts = np.ones(len(d)) if w is None else (w / w.min())[keep]
     closest = abs(d).min()
     if kernel == "gaussian":
         exponent = (abs(d) - closest) * (abs(d) + closest) / h / h / 2
@@ -52,12 +62,13 @@ def weights(
             return np.full(len(x), np.nan)
         k, degree = (abs(d) == closest).astype(float), 0
 
+    k = k * counts
     p = k / k.sum()
     if slope and degree == 0:
         if kernel == "gaussian" or h == np.inf:
             change = k * d / h**2
         else:
-            change = np.where(abs(d) <= h, -DERIVATIVES[kernel](d / h) / h, 0)
+            change = np.where(abs(d) <= h, -DERIVATIVES[kernel](d / h) / h, 0) * counts
         ell = (change - p * change.sum()) / k.sum()
     else:
         supported = min(degree, len(np.unique(d[p > 0])) - 1)
@@ -65,16 +76,16 @@ def weights(
             return np.full(len(x), np.nan)
         ell = np.zeros(len(d))
         ell[p > 0] = _polynomial_weights(
-            d[p > 0], p[p > 0], supported, slope, shrink and h < np.inf
+            d[p > 0], p[p > 0], supported, slope, shrink and h < np.inf, counts[p > 0]
         )
     result = np.zeros(len(x))
     result[keep] = ell
     return result
 
 
-def _polynomial_weights(d, p, degree, slope, shrink):
+def _polynomial_weights(d, p, degree, slope, shrink, counts):
     """Gram-Schmidt on the powers of d, keeping each polynomial's value and slope at the target."""
-    n_eff, basis, factor = 1 / (p**2).sum(), [], 0
+    n_eff, basis, factor = 1 / (p**2 / counts.astype(p.dtype)).sum(), [], 0
     for k in range(degree + 1):
         values, at_target, gradient = d**k if k else d * 0 + 1, int(k == 0), int(k == 1)
         size = (p * values**2).sum()
@@ -88,8 +99,12 @@ def _polynomial_weights(d, p, degree, slope, shrink):
         norm = (p * values**2).sum()
         if d.dtype == float and not norm > 1e-4 * size:  # too much has cancelled for floats
             with decimal.localcontext(prec=100 - 2 * int(np.log10(p.min()))):
-                d, p = (np.array([decimal.Decimal(v) for v in array]) for array in (d, p))
-                return _polynomial_weights(d, p / p.sum(), degree, slope, shrink).astype(float)
+                d, p, counts = (
+                    np.array([decimal.Decimal(v) for v in array]) for array in (d, p, counts)
+                )
+                return _polynomial_weights(d, p / p.sum(), degree, slope, shrink, counts).astype(
+                    float
+                )
         basis.append((values, at_target, gradient, norm))
         floor = at_target**2 / n_eff if shrink else 0
         factor = factor + values * (gradient if slope else at_target) / max(norm, floor)
@@ -104,10 +119,10 @@ def fit(y, x, points, h, kernel="gaussian", degree=0, **options):
     return matrix(x, points, h, kernel, degree, **options) @ y
 
 
-def left_out_residuals(y, x, h, kernel="gaussian", degree=0, leave_out=0, t=None):
+def left_out_residuals(y, x, h, kernel="gaussian", degree=0, leave_out=0, t=None, w=None):
     t = np.arange(len(x)) if t is None else t
     rows = [
-        weights(x, x[j], h, kernel, degree, abs(t - t[j]) > leave_out, nearest=True)
+        weights(x, x[j], h, kernel, degree, abs(t - t[j]) > leave_out, nearest=True, w=w)
         for j in range(len(x))
     ]
     return y - np.array(rows) @ y
@@ -139,24 +154,23 @@ class Inference:
     def level(self, residuals, points):
         return fit(residuals**2, self.x, points, self.xi, self.kernel, nearest=True)
 
-    def correlations(self, residuals):
-        centred = residuals - residuals.mean()
-        products = np.outer(centred, centred)
-        r = [
-            products[self.apart == k].sum() / 2 / (centred @ centred) for k in range(1, self.b + 1)
-        ]
-        return np.array([1, *r, 0])[np.minimum(self.apart, self.b + 1)]
-
-    def error(self, ell, points, cov_type="kt", maxlags=None, residuals=None):
-        residuals = self.resid_cv if residuals is None else residuals
+    def covariance(self, cov_type="kt", maxlags=None, process=None):
+        """The errors' covariance. `process` holds an autoregression's coefficients and variance."""
         if cov_type == "HAC":
-            scores = ell * residuals
-            bartlett = np.maximum(1 - self.apart / (maxlags + 1), 0)
-            return np.sqrt(((scores @ bartlett) * scores).sum(axis=1))
-        form = np.maximum(
-            ((ell @ self.correlations(residuals)) * ell).sum(axis=1), (ell**2).sum(axis=1)
+            return np.outer(self.resid_cv, self.resid_cv) * np.maximum(
+                1 - self.apart / (maxlags + 1), 0
+            )
+        noise = self.level(self.resid_cv, self.x)
+        if process is None:
+            return np.diag(noise)
+        return (
+            np.sqrt(np.outer(noise, noise))
+            / noise.mean()
+            * autocovariances(*process, self.apart.max())[self.apart]
         )
-        return np.sqrt(form * (1 if points is None else self.level(residuals, points)))
+
+    def error(self, ell, **options):
+        return errors(ell, self.covariance(**options))
 
     def asymptotic_error(self, points):
         k2, peak = CONSTANTS[self.kernel]
@@ -164,40 +178,46 @@ class Inference:
             self.variance(points) * k2 / (peak * local_nobs(self.x, points, self.h, self.kernel))
         )
 
-    def frame(self, points, cov_type="kt", maxlags=None):
-        """The columns of summary_frame, at points among the data."""
+    def frame(self, points, q, **options):
+        """Columns of summary_frame, at points among the data, for the critical value q."""
         plain = matrix(self.x, points, self.h, self.kernel, self.degree)
         narrowed = self.h * 2 / 3 if self.degree == 2 else self.h
         corrected = matrix(self.x, points, narrowed, self.kernel, self.correcting_degree)
-        centre, se = corrected @ self.y, self.error(corrected, points, cov_type, maxlags)
-        if cov_type == "kt" and self.h > 2 * self.xi:
-            se = self.error(corrected * np.sqrt(self.level(self.resid_cv, self.x)), None)
-        spread = np.sqrt(se**2 + self.level(self.resid_cv, points))
-        left_out = left_out_residuals(
-            self.resid**2, self.x, self.xi, self.kernel, 0, self.b, self.t
-        )
-        variance = self.variance(points)
-        q = stats.norm.ppf(0.975)
-        limits = []
-        for degree in (2, 0):
-            ell = matrix(self.x, points, self.xi, self.kernel, degree)
-            variance_se = self.error(ell, points, cov_type, maxlags, left_out)
-            limits += [ell @ self.resid**2 - q * variance_se, ell @ self.resid**2 + q * variance_se]
+        centre, se = corrected @ self.y, self.error(corrected, **options)
         return {
             "mean": plain @ self.y,
-            "mean_se": self.error(plain, points, cov_type, maxlags),
+            "mean_se": self.error(plain, **options),
             "mean_ci_lower": centre - q * se,
             "mean_ci_upper": centre + q * se,
             "mean_bc": centre,
             "mean_bc_se": se,
-            "obs_ci_lower": centre - q * spread,
-            "obs_ci_upper": centre + q * spread,
-            "variance": variance,
-            "variance_se": variance_se,
-            "variance_ci_lower": variance * np.exp(np.min(limits, axis=0) / variance - 1),
-            "variance_ci_upper": variance * np.exp(np.max(limits, axis=0) / variance - 1),
+            "variance": self.variance(points),
             "local_nobs": local_nobs(self.x, points, self.h, self.kernel),
         }
+
+    def variance_band(self, points, q):
+        """The variance's error and limits, if the squared residuals are uncorrelated."""
+        levels, squares, centre = self.variance(self.x), self.resid**2, self.variance(points)
+        covariance = np.diag(levels**2 * np.var(squares / levels))
+        limits = []
+        for degree in (2, 0):
+            ell = matrix(self.x, points, self.xi, self.kernel, degree)
+            se = errors(ell, covariance)
+            limits += [ell @ squares - q * se, ell @ squares + q * se]
+        return se, *(centre * np.exp(end(limits, axis=0) / centre - 1) for end in (np.min, np.max))
+
+
+def errors(ell, covariance):
+    return np.sqrt(((ell @ covariance) * ell).sum(axis=1))
+
+
+def autocovariances(coefficients, variance, lags):
+    """Those of an autoregression, from its moving-average form."""
+    psi = np.zeros(lags + 20_000)
+    psi[0] = 1
+    for k in range(1, len(psi)):
+        psi[k] = coefficients[:k] @ psi[max(k - len(coefficients), 0) : k][::-1]
+    return variance * np.array([psi[k:] @ psi[: len(psi) - k] for k in range(lags + 1)])
 
 
 def horizon_pairs(r, x, horizon):
@@ -370,3 +390,95 @@ def ivx(r, x, horizon):
     middle = variance * z_k.T @ z_k - m * rest * np.outer(z_k.mean(axis=0), z_k.mean(axis=0))
     slopes = np.linalg.solve(z[:m].T @ (x_k - x_k.mean(axis=0)), signal)
     return slopes, signal @ np.linalg.solve(middle, signal)
+
+
+def warp(x):
+    """The coordinate of adaptive windows and its slope, for a sample without far outliers."""
+    deciles = np.sort(x)[[len(x) // 10, -1 - len(x) // 10]]
+    step = min(x.std(), np.ptp(deciles) / 1.28) / 10
+    half = np.ceil(np.ptp(x) / 2 / step + 1.25)
+    nodes = (x.min() + x.max()) / 2 + step * np.arange(-half, half + 1)
+    counts = np.maximum(1 - abs(x - nodes[:, None]) / step, 0).sum(axis=1)
+    apart = np.subtract.outer(*[np.arange(len(nodes))] * 2)
+    density = (np.exp(-((apart / 4) ** 2) / 2) * (abs(apart) <= 16)) @ counts
+    speeds = (density + 0.015 * density.max()) ** 0.6
+    speeds /= np.exp(np.average(np.log(speeds), weights=counts))
+
+    def slope(at):
+        u = abs(np.subtract.outer(at, nodes)) / step
+        return np.where(u < 0.5, 0.75 - u * u, np.maximum(1.5 - u, 0) ** 2 / 2) @ speeds
+
+    def coordinate(points):
+        knots = nodes + step / 2
+        ends = [np.unique([x.min(), *knots[(knots > x.min()) & (knots < at)], at]) for at in points]
+        return np.array(
+            [
+                sum(integrate.fixed_quad(slope, *pair, n=2)[0] for pair in itertools.pairwise(each))
+                for each in ends
+            ],
+            float,
+        )
+
+    return coordinate, slope
+
+
+def adaptive_matrix(x, points, h, kernel="gaussian", degree=0, w=None):
+    """Adaptive weights: a fit in the new coordinate, above degree 0 of what the line leaves."""
+    coordinate, _ = warp(x)
+    local = matrix(
+        coordinate(x), coordinate(np.clip(points, x.min(), x.max())), h, kernel, degree, w=w
+    )
+    if not degree:
+        return local
+    line = matrix(x, [*points, *x], np.inf, degree=1, w=w)
+    return line[: len(points)] + local @ (np.eye(len(x)) - line[len(points) :])
+
+
+def safe_variance(residuals, x, points, h):
+    """Each window of squares is topped up with ten rows of a wider one, and that with the mean."""
+    variance = np.mean(residuals**2)
+    for width in (4 * h, h):
+        k = kernel_values(x - np.asarray(points)[:, None], width, "gaussian")
+        variance = (k @ residuals**2 + 10 * variance) / (k.sum(axis=1) + 10)
+    return variance
+
+
+def varying_matrix(z, by, points, at, h, degree=0):
+    """Weights of one local regression on the columns of `by`, evaluated at the rows of `at`."""
+    rows = []
+    for z0, values in zip(points, at, strict=True):
+        design = np.hstack([by * ((z - z0) ** power)[:, None] for power in range(degree + 1)])
+        root = np.sqrt(kernel_values(z - z0, h, "gaussian"))
+        rows.append(values @ np.linalg.pinv(design * root[:, None])[: by.shape[1]] * root)
+    return np.array(rows)
+
+
+def projection(design, w=None):
+    root = np.ones(len(design)) if w is None else np.sqrt(w)
+    return design @ np.linalg.pinv(design * root[:, None]) * root
+
+
+def backfit_matrix(smoothers, lines, absorbed=None, w=None):
+    """The additive smoother, from one linear system for all the curves."""
+    n, count = len(smoothers[0]), len(smoothers)
+    eye, ones = np.eye(n), np.ones((n, 1))
+    leave = eye - projection(
+        np.hstack([ones, *lines, *([] if absorbed is None else [absorbed])]), w
+    )
+    own = [
+        (eye - projection(np.hstack([ones, line]), w)) @ each
+        for each, line in zip(smoothers, lines, strict=True)
+    ]
+    system = np.block(
+        [[(eye - own[a]) * (a == b) + own[a] @ leave for b in range(count)] for a in range(count)]
+    )
+    curves = np.linalg.solve(system, np.vstack([each @ leave for each in own]))
+    return eye - leave @ (eye - curves.reshape(count, n, n).sum(axis=0))
+
+
+def speckman(smoother, design, w=None):
+    """The weights of the linear coefficients, and of the whole fit."""
+    leave = np.eye(len(smoother)) - smoother
+    root = np.ones(len(design)) if w is None else np.sqrt(w)
+    coefficients = np.linalg.pinv(leave @ design * root[:, None]) * root @ leave
+    return coefficients, smoother + leave @ design @ coefficients

@@ -21,14 +21,14 @@ from nprecur.__main__ import main
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "__main__", "replication", "simulation", "evaluation", "datasets", "models", "results",
-    "report", "inference", "estimators", "bandwidth", "sums", "sample", "timeline", "kinds",
+    "__main__", "sklearn", "replication", "simulation", "evaluation", "datasets", "models", "results",
+    "report", "frames", "inference", "estimators", "bandwidth", "sums", "sample", "timeline", "kinds",
     "limits", "options", "files", "progress", "blas", "alerts", "lazy", "arrays",
 ]  # fmt: skip
 CONFINED = {
     "numba": {"sums"},
     "llvmlite": {"sums"},
-    "patsy": {"sample"},
+    "patsy": {"sample", "frames"},
     "pandas": set(LAYERS) - {"inference", "estimators", "bandwidth", "sums"},
 }
 

@@ -65,7 +65,7 @@ finite = st.floats(-1e70, 1e70)
 @given(
     st.lists(st.tuples(finite, finite), min_size=3, max_size=40),
     kernels,
-    st.sampled_from([0, 1, 2, "cv"]),
+    st.sampled_from([0, 1, 2, "cv", None]),
 )
 def test_finite_input_gives_no_nan_and_no_crash(rows, kernel, degree):
     y, x = np.array(rows).T

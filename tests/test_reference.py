@@ -1,4 +1,4 @@
-"""Agreement with other software, and with values published for real data."""
+"""Agreement with other software, and with direct sums on real data."""
 
 from pathlib import Path
 
@@ -40,6 +40,18 @@ def test_fits_with_several_regressors_match_r_np():
         assert_close(model.fit(bw).fittedvalues, reference["fitted"])
 
 
+def test_terms_match_r_np():
+    data = pd.read_csv(FOLDER / "np_terms.csv")
+    linear, varying = (
+        npr.NPRegression.from_formula(f"y ~ s(z) + {term}", data).fit(0.4)
+        for term in ("x", "s(z, by=x)")
+    )
+    assert_close(linear.fittedvalues, data["plreg"])
+    assert_close(linear.linear.params, data["slope"][:1])
+    assert_close(varying.fittedvalues, data["scoef"])
+    assert_close(varying.get_margeff("all").margeff.xs("x", level="regressor"), data["coefficient"])
+
+
 @pytest.mark.parametrize("reference", list(pd.read_csv(FOLDER / "np_criteria.csv").itertuples()))
 def test_criteria_match_r_np(reference):
     model = np_model(reference.degree)
@@ -73,8 +85,11 @@ def crsp(data_folder):
     ],
 )
 def test_dividend_price_regressions(crsp, horizon, nobs, h, cv, xi):
-    options = {"horizon": horizon, "leave_out": 0 if horizon == 1 else "auto"}
-    results = npr.NPPredictiveRegression.from_formula("ret ~ dp", crsp, **options).fit()
+    """The expected values come from our own direct sums. The paper prints none of them."""
+    options = {"horizon": horizon, "degree": 0, "leave_out": 0 if horizon == 1 else "auto"}
+    results = npr.NPPredictiveRegression.from_formula("ret ~ dp", crsp, **options).fit(
+        bw_var_set=(0, np.inf)
+    )
     assert results.nobs == nobs
     assert bandwidth(results) == pytest.approx(h, rel=0.01)
     assert results.cv == pytest.approx(cv, rel=1e-6)

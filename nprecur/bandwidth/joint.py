@@ -134,7 +134,7 @@ def _axes(criterion: Objective, bounds: Box) -> Iterator[_Continuous]:
     for k, limits in enumerate(bounds):
         margin = criterion.engine.margins.get(k)
         if margin is None:
-            yield _Category(len(criterion.engine.x), limits)
+            yield _Category(len(criterion.engine.rows.x), limits)
         else:
             spread = (margin.rows.std() or 1.0) * margin.scale * widening
             floor = margin.gap(0.25) * margin.scale / 8 if margin.extent else math.inf

@@ -1,71 +1,89 @@
-"""The reader for Amit Goyal's monthly predictor file."""
+"""The reader for Amit Goyal's predictor file."""
 
-import io
 import os
 import re
-import warnings
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
+
+from .grids import read_grid
 
 # Open ranges, far wider than history: they catch percentages and codes such as -99.
 _RANGES = {
     **dict.fromkeys(["Index", "D12", "E12"], (0, np.inf)),
     **dict.fromkeys(["tbl", "AAA", "BAA", "lty", "infl"], (-0.3, 0.3)),
-    **dict.fromkeys(["CRSP_SPvw", "ltr", "corpr", "ntis", "svar"], (-0.9, 0.9)),
+    **dict.fromkeys(
+        ["CRSP_SPvw", "ltr", "corpr", "ntis", "svar", "cay", "ik", "eqis"], (-0.9, 0.9)
+    ),
     **dict.fromkeys(["Rfree", "csp"], (-0.05, 0.05)),
     "b/m": (0, 10),
 }
-_COLUMNS = ["yyyymm", *_RANGES]
+_PERIODS = {"yyyymm": "month", "yyyyq": "quarter", "yyyy": "year"}
+_COLUMNS = [*_PERIODS, *_RANGES]
 _MISSING = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "."]
 _DATE_FORMATS = ["%Y %m", "%Y %m %d", "%m %Y", "%m %d %Y", "%d %m %Y", "%b %Y", "%B %Y", "%d %b %Y"]
 
 
-def read_goyal_welch(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Read excess returns and the predictors of Welch and Goyal (2008) from Goyal's monthly file.
+def read_goyal_welch(path: str | os.PathLike[str], sheet: str | None = None) -> pd.DataFrame:
+    """Read excess returns and the predictors of Welch and Goyal (2008) from Goyal's file.
 
     Parameters
     ----------
     path : str or path
-        A local csv file, or an xlsx workbook, of which the sheet "Monthly" (else the first) is
-        read. Workbooks need ``pip install "nprecur[excel]"``.
+        A local csv file, or an xlsx or xls workbook, of monthly, quarterly or annual data.
+        Workbooks need ``pip install "nprecur[excel]"``.
+    sheet : str, optional
+        The workbook's sheet. The default is "Monthly", else "Quarterly", "Annual" or the first.
 
     Returns
     -------
     DataFrame
-        Every month of the file, oldest first, on a ``PeriodIndex``. In logs: ``ret``, the S&P 500
-        return less the bill return ``rf``; ``dp``, ``dy`` and ``ep``, dividends over the price,
-        dividends over last month's price, and earnings over the price; ``de``, dividends over
-        earnings. Not in logs: ``bm``, ``tbl``, ``lty``, ``ltr``, ``tms`` (lty - tbl), ``dfy``
-        (BAA - AAA), ``dfr`` (corpr - ltr), ``infl``, ``ntis``, ``svar`` and ``csp``.
+        Every period of the file, oldest first, on a ``PeriodIndex``, with each series that its
+        columns allow. In logs: ``ret``, the S&P 500 return less the bill return ``rf``; ``dp``,
+        ``dy`` and ``ep``, dividends over the price, dividends over the last period's price, and
+        earnings over the price; ``de``, dividends over earnings. Not in logs: ``bm``, ``tbl``,
+        ``lty``, ``ltr``, ``tms`` (lty - tbl), ``dfy`` (BAA - AAA), ``dfr`` (corpr - ltr), ``infl``,
+        ``ntis``, ``svar``, ``csp``, ``cay``, ``ik`` and ``eqis``.
 
     Raises
     ------
     ValueError
-        If the file lacks a column, is not monthly, or has a cell whose meaning is in doubt.
+        If the file is damaged, has no dates or no series, or has a cell whose meaning is in doubt.
 
     Notes
     -----
     Nothing is lagged. Inflation is published a month late, so forecast with ``infl.shift(1)``.
     A series is NaN where the file does not cover it, as ``ret`` is before 1926.
+
+    References
+    ----------
+    Welch, I. and Goyal, A. (2008). A comprehensive look at the empirical performance of equity
+    premium prediction. Review of Financial Studies 21, 1455-1508.
     """
     file = Path(path).expanduser()
+    sheets = ["monthly", "quarterly", "annual", ""] if sheet is None else [str(sheet).lower()]
     try:
-        cells = _read_sheet(file) if file.suffix.lower() in {".xlsx", ".xlsm"} else _read_csv(file)
-        months = _parse_months(cells["yyyymm"])
-        raw = _parse_numbers(cells).set_axis(months).sort_index()
-    except (ValueError, BadZipFile) as error:
-        raise ValueError(f"Cannot read {file.name} as Goyal's monthly file: {error}") from error
+        cells = _select(read_grid(file, sheets, _count_names))
+        dates = cells.iloc[:, 0]
+        periods = _parse_months(dates) if dates.name == "yyyymm" else _parse_longer(dates)
+        raw = _parse_numbers(cells).set_axis(periods).sort_index()
+    except ValueError as error:
+        raise ValueError(f"Cannot read {file.name} as Goyal's file: {error}") from error
+    # A series can be built if it has a value when every column of the file has one.
+    complete = pd.DataFrame(0.5, pd.period_range(periods[0], periods=2), raw.columns)
+    return _build(raw).loc[:, _build(complete).iloc[1].notna()]
 
+
+def _build(raw: pd.DataFrame) -> pd.DataFrame:
+    raw = raw.reindex(columns=list(_RANGES))
     price, dividends, earnings = (np.log(raw[name]) for name in ["Index", "D12", "E12"])
     rf = np.log1p(raw["Rfree"])
     series = {
         "ret": np.log1p(raw["CRSP_SPvw"]) - rf,
         "rf": rf,
         "dp": dividends - price,
-        "dy": dividends - price.shift(freq="M"),  # by the calendar, so never across a gap
+        "dy": dividends - price.set_axis(raw.index + 1),  # by the calendar, so never across a gap
         "ep": earnings - price,
         "de": dividends - earnings,
         "bm": raw["b/m"],
@@ -73,37 +91,9 @@ def read_goyal_welch(path: str | os.PathLike[str]) -> pd.DataFrame:
         "tms": raw["lty"] - raw["tbl"],
         "dfy": raw["BAA"] - raw["AAA"],
         "dfr": raw["corpr"] - raw["ltr"],
-        **raw[["infl", "ntis", "svar", "csp"]],
+        **raw[["infl", "ntis", "svar", "csp", "cay", "ik", "eqis"]],
     }
     return pd.DataFrame(series, index=raw.index)
-
-
-def _read_sheet(file: Path) -> pd.DataFrame:
-    try:
-        import openpyxl  # noqa: F401
-    except ImportError as error:
-        raise ImportError('Workbooks need openpyxl: pip install "nprecur[excel]"') from error
-    with warnings.catch_warnings():
-        # openpyxl warns of page headers and styles, which do not affect the values.
-        warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
-        with file.open("rb") as stream, pd.ExcelFile(stream, engine="openpyxl") as book:
-            sheet = next((name for name in book.sheet_names if _key(name) == "monthly"), 0)
-            return _select(pd.read_excel(book, sheet, header=None, dtype=str).fillna(""))
-
-
-def _read_csv(file: Path) -> pd.DataFrame:
-    # The cells that matter are ASCII, so an undecodable byte in a note does no harm.
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
-    lines = text.split("\n")
-    sep = max(",;\t|", key=max(lines, key=_count_names).count)
-    names = range(1 + max(line.count(sep) for line in lines))
-    # Unlike the C engine, this one tells an empty cell from one that a short line lacks.
-    options = {"engine": "python", "dtype": object, "na_filter": False, "skip_blank_lines": False}
-    try:
-        grid = pd.read_csv(io.StringIO(text), sep=sep, names=names, **options)
-    except pd.errors.ParserError as error:
-        raise ValueError(f"it is cut short or not csv ({error}). Save it again.") from error
-    return _select(grid, open_ended=bool(lines[-1]))
 
 
 def _key(name: str) -> str:
@@ -114,7 +104,7 @@ def _count_names(line: str) -> int:
     return len(set(re.findall(r"\w+", line.lower())) & {name.lower() for name in _COLUMNS})
 
 
-def _select(grid: pd.DataFrame, open_ended: bool = False) -> pd.DataFrame:
+def _select(grid: pd.DataFrame) -> pd.DataFrame:
     """Cut the needed columns and the rows of data out of a grid, indexed by line number."""
     if grid.empty:
         raise ValueError("it is empty.")
@@ -123,11 +113,13 @@ def _select(grid: pd.DataFrame, open_ended: bool = False) -> pd.DataFrame:
     grid = grid.map(lambda cell: cell.strip() if isinstance(cell, str) else "")
     top = grid.head(100).apply(" ".join, axis=1).map(_count_names).idxmax()
     columns = _find_columns(grid.loc[top])
-    cells = grid.loc[top + 1 :, columns].set_axis(_COLUMNS, axis=1)
+    cells = grid.loc[top + 1 :, list(columns.values())].set_axis(list(columns), axis=1)
 
-    # Skip only blanks and notes: no month, at most one number, and mostly empty.
+    # Skip only blanks and notes: no date, at most one number, and mostly empty.
     numeric = cells.map(lambda cell: re.match(r"\W?\d", cell)).notna()
-    cells = cells[numeric["yyyymm"] | (numeric.sum(axis=1) > 1) | (cells.ne("").mean(axis=1) > 0.5)]
+    cells = cells[
+        numeric.iloc[:, 0] | (numeric.sum(axis=1) > 1) | (cells.ne("").mean(axis=1) > 0.5)
+    ]
     if cells.empty:
         raise ValueError("there are no data below the header.")
     for line in cells.index[widths[cells.index] != widths[top]]:
@@ -135,16 +127,12 @@ def _select(grid: pd.DataFrame, open_ended: bool = False) -> pd.DataFrame:
             f"line {line} has {widths[line]} cells and the header has {widths[top]}. Restore the "
             "line if it was cut short, and put quotes around numbers that contain the separator."
         )
-    if open_ended and widths[top] - 1 in columns:
-        last = cells.iloc[:, columns.index(widths[top] - 1)]
-        problem = "may be cut short. If it is whole, end the file with a line break."
-        _refuse(last, last.index.to_series() == len(grid), problem)
     return cells
 
 
-def _find_columns(header: pd.Series) -> list[int]:
+def _find_columns(header: pd.Series) -> dict[str, int]:
     keys = header.map(_key)
-    aliases = {"yyyymm": ["date", "month"]}
+    aliases = {"yyyymm": ["date", "month"], "yyyyq": ["quarter"], "yyyy": ["year"]}
     if "price" in keys.values:  # the later layout; in the earlier, "ret" would be a user's own
         aliases |= {"Index": ["price"], "CRSP_SPvw": ["ret"]}
     found = {}
@@ -157,12 +145,39 @@ def _find_columns(header: pd.Series) -> list[int]:
         if match.sum() > 1:
             raise ValueError(f"{match.sum()} columns are named {name}. Keep one.")
         found[name] = match.idxmax()
-    if missing := [name for name in _COLUMNS if name not in found]:
-        fix = "Use the sheet Monthly with its header, saved as xlsx or as UTF-8 csv."
-        if keys.isin(["yyyyq", "yyyy"]).any():
-            fix = "These are the quarterly or annual data. Use the sheet Monthly."
-        raise ValueError(f"missing columns {', '.join(missing)}. {fix}")
-    return list(found.values())
+    # Goyal's own name goes before a column that a user has added.
+    dates = sorted(
+        found.keys() & _PERIODS, key=lambda name: (keys[found[name]] != name, _COLUMNS.index(name))
+    )
+    series = [name for name in found if name in _RANGES]
+    if not dates or not series:
+        missing = (
+            "column of dates, such as yyyymm or yyyyq"
+            if not dates
+            else "series, such as Index or D12"
+        )
+        raise ValueError(
+            f"it has no {missing}. Use a sheet with its header, saved as xlsx or as UTF-8 csv."
+        )
+    return {name: found[name] for name in (dates[0], *series)}
+
+
+def _parse_longer(cells: pd.Series) -> pd.PeriodIndex:
+    """Read quarters such as 19261 or 1926Q1, or years."""
+    digits = cells.str.replace(r"[.,]0+$|[-,.:' Qq\xa0\u202f]", "", regex=True)
+    unit, example, pattern = (
+        ("Q", "19261", r"[12]\d{3}[1-4]") if cells.name == "yyyyq" else ("Y", "1926", r"[12]\d{3}")
+    )
+    name = _PERIODS[cells.name]
+    _refuse(
+        cells,
+        ~digits.str.fullmatch(pattern),
+        f"is not a {name}. Write it like {example}, or delete the line.",
+    )
+    _refuse(cells, digits.duplicated(), f"repeats an earlier {name}. Keep one line for each.")
+    return pd.PeriodIndex(
+        digits.str.replace(r"(\d{4})(\d)", r"\1Q\2", regex=True), freq=unit, name=name
+    )
 
 
 def _parse_months(cells: pd.Series) -> pd.PeriodIndex:
@@ -180,7 +195,9 @@ def _parse_months(cells: pd.Series) -> pd.PeriodIndex:
     index = pd.PeriodIndex(months, name="month")
     sparse = len(index) > 1 and not (index + 1).isin(index).any()
     if sparse or (len(index) > 4 and index.month.max() <= 4):
-        raise ValueError("its dates look quarterly or annual. Use the sheet Monthly.")
+        raise ValueError(
+            "its dates look quarterly or annual. If they are, write them like 19261 under yyyyq, or 1926 under yyyy."
+        )
     return index
 
 
@@ -192,7 +209,8 @@ def _parse_numbers(cells: pd.DataFrame) -> pd.DataFrame:
     # Thousands count only ahead of a decimal mark: 1,234 alone could be either.
     pattern = rf"[-+]?(\d+|([1-9]\d?\d?({group}\d\d\d)+|\d*)[{mark}]\d+)([eE][-+]?\d+)? ?%?"
     numbers = {}
-    for name, (low, high) in _RANGES.items():
+    for name in cells.columns[1:]:
+        low, high = (-0.3, 0.3) if name == "Rfree" and "yyyymm" not in cells else _RANGES[name]
         text = cells[name].str.replace("\u2212", "-")
         text = text[~text.str.lower().isin(_MISSING)]
         problem = f"is not a clear number. Write it like 1234{mark}5, or leave it empty."

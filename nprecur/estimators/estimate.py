@@ -1,157 +1,128 @@
-"""A fitted mean and variance function. Each part is computed when first asked for."""
+"""A fitted mean, variance and distribution. Each part is computed when first asked for."""
 
 import numpy as np
 
-from ..arrays import Floats
-from ..bandwidth.search import Choice, Request, minimise
-from ..kinds import Bandwidth, Box
+from ..arrays import Flags, Floats
+from ..bandwidth.search import Choice, Request
+from ..kinds import Bandwidth, continuous_positions
 from ..lazy import cached_property
-from ..sums.interface import Criterion, FitRule, Smoother
-from .regression import Regression, Selector
+from .distribution import Distribution
+from .fit import Fit
+from .regression import Regression
+from .variance import PaperVariance, SafeVariance, Variance, honest_residuals
 
-
-class Curve:
-    """One smoothed response, at the choice that a request leads to.
-
-    Methods take finite points, or None for the sample.
-    """
-
-    def __init__(self, y: Floats, smoother: Smoother, selector: Selector, choice: Choice) -> None:
-        self.y = y
-        self.smoother = smoother
-        self.selector = selector
-        self.choice = choice
-
-    def __call__(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
-        """Evaluate the fit."""
-        rule = FitRule(self.choice.degree, nearest_if_empty=nearest_if_empty)
-        return self.smoother.fit(self.choice.bw, rule, points)
-
-    @cached_property
-    def left_out_residuals(self) -> Floats:
-        """The response less the fit that cross-validation makes without it."""
-        return self.selector.criterion(self.choice.degree).residuals(self.choice.bw)
-
-    def cv(self, bw: Bandwidth | None = None, degree: int | None = None) -> float:
-        """Evaluate the criterion, by default at the choice."""
-        criterion = self.selector.criterion(self.choice.degree if degree is None else degree)
-        return criterion.value(bw or self.choice.bw)
+_NARROWER = 0.5
 
 
 class Estimate:
-    """The conditional mean and variance of one regression."""
+    """What two requests, for the mean and for the variance, lead to in one regression.
+
+    A variance request that is `adaptive` asks for the safer function.
+    """
 
     def __init__(self, regression: Regression, mean: Request, variance: Request) -> None:
         self.regression = regression
         self.mean_request = mean
         self.variance_request = variance
-        self.engine = regression.engine
+        self.rows = regression.rows
 
     @cached_property
     def choice(self) -> Choice:
         """The mean's degree and bandwidth."""
-        degree = self.regression.settings.degree
-        request = self.mean_request
-        if request.bw and isinstance(degree, int):
-            return Choice(degree, request.bw, {degree: [request.bw]})
-        return request.choice or self.regression.selector.carry_out(request, degree, "bw_set")
+        return self.regression.choose(self.mean_request)
 
     @cached_property
-    def mean_curve(self) -> Curve:
-        """The mean, with its cross-validation."""
-        regression = self.regression
-        return Curve(regression.y, regression.smoother, regression.selector, self.choice)
+    def mean(self) -> Fit:
+        """The conditional mean."""
+        return self.regression.estimator.fit(self.choice)
 
     @cached_property
-    def variance_curve(self) -> Curve:
-        """The paper's variance function, the kernel mean of squared residuals."""
-        squares = self.residuals**2
-        smoother = self.engine.smoother(squares, centre=False)
-        selector = Selector(smoother, self.regression.selector.leave_out)
-        choice = selector.carry_out(self.variance_request, 0, "bw_var_set")
-        return Curve(squares, smoother, selector, choice)
-
-    @property
-    def bw_var(self) -> Bandwidth:
-        """The variance's bandwidth."""
-        return self.variance_request.bw or self.variance_curve.choice.bw
+    def variance(self) -> Variance:
+        """The conditional variance."""
+        kind = SafeVariance if self.variance_request.adaptive else PaperVariance
+        return kind(self.regression, self.mean, self.variance_request)
 
     @cached_property
-    def fitted(self) -> Floats:
-        """The fit at the sample."""
-        return self.mean(None)
+    def standardised(self) -> Floats:
+        """The left-out residuals over their standard deviations."""
+        deviations = np.sqrt(self.variance.in_sample)
+        return honest_residuals(self.mean) / np.where(deviations > 0, deviations, np.inf)
 
     @cached_property
-    def residuals(self) -> Floats:
-        """The response less the fit."""
-        return self.regression.y - self.fitted
-
-    def mean(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
-        """Return the fitted mean."""
-        rule = FitRule(self.choice.degree, nearest_if_empty=nearest_if_empty)
-        return self.regression.smoother.fit(self.choice.bw, rule, points)
-
-    def variance(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
-        """Return the variance function."""
-        return np.maximum(self.variance_curve(points, nearest_if_empty), 0)
-
-    def noise(self, points: Floats | None) -> Floats:
-        """Return s^2, the kernel mean of squared left-out residuals."""
-        return (
-            self._noise_in_sample if points is None else self._level(self._left_out_squares, points)
+    def distribution(self) -> Distribution:
+        """The distribution of the standardised errors."""
+        return Distribution(
+            self.standardised, self.rows, self.regression.block, self.regression.squares_inflation
         )
 
-    def variance_noise(self, points: Floats) -> Floats:
-        """Return the counterpart of `noise` for the regression of the squared residuals."""
-        return self._level(self._variance_left_out_squares, points)
+    @cached_property
+    def support(self) -> tuple[float, float]:
+        """The limits that the response plainly respects, as counts and shares do."""
+        y = self.regression.y
+        # A positive series on its own past may be on its way down through zero.
+        is_floored = y.min() == 0 or (y.min() > 0 and (not self.rows.own_lags or not (y % 1).any()))
+        return 0.0 if is_floored else -np.inf, 1.0 if is_floored and y.max() == 1 else np.inf
 
-    def mean_error(self, truth: Floats) -> Criterion:
-        """Return the ASE of the mean as a function of the bandwidth."""
-        return self.regression.smoother.criterion(self.choice.degree, 0, truth)
+    def settled(self) -> tuple[Request, Request]:
+        """Return requests for the same choices, so that other data need no search."""
+        return self.mean_request._replace(choice=self.choice), self.variance_request._replace(
+            choice=self.variance.choice
+        )
 
-    def optimality(self, mean: Floats, variance: Floats | None) -> dict[str, Bandwidth]:
-        """Judge the bandwidths as in Theorems 1 and 2. The second smooths the true errors."""
-        result = _optimality(self.mean_error(mean), self.choice.bw, self.mean_request.bounds)
-        if variance is not None:
-            smoother = self.engine.smoother((self.regression.y - mean) ** 2, centre=False)
-            error = smoother.criterion(0, 0, variance)
-            found = _optimality(error, self.bw_var, self.variance_request.bounds)
-            result |= {f"{name}_var": value for name, value in found.items()}
-        return result
+    def cv_at(self, bw: Bandwidth, degree: int | None = None) -> float:
+        """Evaluate the mean's criterion at another bandwidth, or degree too."""
+        return self._at(bw, degree).cv(self.regression.block)
 
-    def _level(self, squares: Smoother, points: Floats | None) -> Floats:
-        # The mean's window can hold data where the variance's narrower one is empty.
-        return np.maximum(squares.fit(self.bw_var, FitRule(0, nearest_if_empty=True), points), 0)
+    def narrower(self) -> Fit:
+        """Return a fit with more detail than the chosen one, in every smoothed regressor."""
+        layout = self.regression.layout
+        smoothed = (
+            range(len(self.rows.kinds))
+            if layout is None
+            else [k for each in layout.smooths for k in each.positions]
+        )
+        bw = list(self.choice.bw)
+        for k in set(smoothed) & set(continuous_positions(self.rows.kinds)):
+            bw[k] = _NARROWER * min(
+                bw[k], self.rows.x[:, k].std() * (1 if self.regression.kernel.is_gaussian else 2)
+            )
+        return self._at(tuple(bw), None)
+
+    def _at(self, bw: Bandwidth, degree: int | None) -> Fit:
+        choice = self.choice._replace(bw=bw, change_from=None, rougher=None)
+        layout = self.regression.layout
+        if layout is not None:
+            pairs = zip(choice.parts, layout.smooths, strict=True)
+            choice = choice._replace(
+                parts=tuple(
+                    part._replace(bw=tuple(bw[k] for k in smooth.positions))
+                    for part, smooth in pairs
+                )
+            )
+        elif degree is not None:
+            choice = choice._replace(degree=degree)
+        return self.regression.estimator.fit(choice)
+
+    def extrapolated(self, points: Floats) -> Flags:
+        """Mark the points beyond the sample's range, or with less than one row's weight."""
+        low, high = self._range
+        return ((points < low) | (points > high)).any(axis=1) | (
+            self.mean.local_nobs(points) < 1 - 1e-9
+        )
 
     @cached_property
-    def _noise_in_sample(self) -> Floats:
-        return self._level(self._left_out_squares, None)
+    def _range(self) -> Floats:
+        return np.transpose([(column.min(), column.max()) for column in self.rows.x.T])
 
-    @cached_property
-    def _variance_left_out_squares(self) -> Smoother:
-        return self.engine.smoother(self.variance_curve.left_out_residuals**2, centre=False)
+    def quantiles(self, points: Floats, levels: Floats, nearest_if_empty: bool = False) -> Floats:
+        """Return the conditional quantiles, in a row for each point."""
+        standardised = self.distribution.quantiles(points, levels)
+        return self.locate(points, standardised, nearest_if_empty)
 
-    @cached_property
-    def _left_out_squares(self) -> Smoother:
-        return self.engine.smoother(self.mean_curve.left_out_residuals**2, centre=False)
-
-
-def _optimality(error: Criterion, bw: Bandwidth, bounds: Box) -> dict[str, Bandwidth]:
-    oracle_bw = minimise(error, bounds).bw
-    ase = error.value(bw)
-    oracle_ase = error.value(oracle_bw)
-    low, high = np.transpose(bounds)
-    if ase < oracle_ase and np.all((low <= bw) & (bw <= high)):  # within the search's tolerance
-        oracle_bw = bw
-        oracle_ase = ase
-    return {
-        "ase": (ase,),
-        "oracle_bw": oracle_bw,
-        "oracle_ase": (oracle_ase,),
-        "ase_ratio": (_ratio(ase, oracle_ase),),
-        "bw_ratio": tuple(map(_ratio, bw, oracle_bw)),
-    }
-
-
-def _ratio(top: float, bottom: float) -> float:
-    return 1.0 if top == bottom else top / bottom if bottom else np.inf
+    def locate(
+        self, points: Floats, standardised: Floats, nearest_if_empty: bool = False
+    ) -> Floats:
+        """Put standardised values, a row for each point, on the response's scale."""
+        deviations = np.sqrt(self.variance.noise(points))[:, None]
+        centres = self.mean(points, nearest_if_empty)[:, None]
+        return (centres + deviations * standardised).clip(*self.support)

@@ -1,117 +1,243 @@
-"""The kernel forecast and its rivals, in sample or origin by origin."""
+"""The kernel forecast and its rivals. Each turns what is known at an origin into some columns."""
 
-from collections.abc import Callable
+import warnings
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .. import limits
-from ..alerts import BandwidthWarning, counted
-from ..arrays import Floats
-from ..bandwidth.search import Choice, Request
-from ..blas import one_blas_thread
+from ..arrays import Flags, Floats
+from ..bandwidth.search import Request
 from ..estimators.estimate import Estimate
-from ..estimators.least_squares import LeastSquares
-from ..inference.uncertainty import Uncertainty
-from ..kinds import CONTINUOUS, flat_bandwidth
+from ..estimators.least_squares import LeastSquares, Projection
+from ..inference.paths import expected_errors, simulate_fitted
+from ..kinds import flat_bandwidth
 from ..models.base import AnyModel
-from ..progress import Progress
-from ..sample.columns import MAX_MAGNITUDE, row_name
-from .origins import Information, Origins
+from ..sample.columns import MAX_MAGNITUDE
+from .origins import Information
 
-RIVALS = ("ols", "historical")
-
-
-class Scheme(NamedTuple):
-    """How a backtest refits."""
-
-    first: int  # the model's row with the first origin
-    window: int | None
-    refit: int
-    fit_kwds: dict[str, Any]
-    progress: bool | None
+Columns = dict[str, Any]
+_PATHS = 1000
 
 
-def moments(estimate: Estimate, points: Floats | None) -> dict[str, Any]:
-    """Return each forecaster's mean and variance at some points, or at the sample."""
-    y = estimate.regression.y
-    engine = estimate.regression.engine
-    kernel = estimate.mean(points, True), estimate.variance(points, True)
-    return _beside_rivals(kernel, y, engine.x, engine.kinds, engine.x if points is None else points)
+class Restrictions(NamedTuple):
+    """What theory expects: the sign of some regressors' slopes, and the least forecast."""
+
+    signs: dict[int, int]
+    floor: float | None
+
+    def apply(self, forecast: Floats, slopes: dict[int, Floats], known: Information) -> Floats:
+        """Fall back on the historical mean where a slope has the wrong sign, then apply the floor."""
+        for k, sign in self.signs.items():
+            forecast = np.where(
+                sign * slopes[k] < 0, np.average(known.y, weights=known.weights), forecast
+            )
+        return forecast if self.floor is None else np.maximum(forecast, self.floor)
 
 
-@one_blas_thread()
-def forecast_from(
-    origins: Origins,
-    model: AnyModel,
-    scheme: Scheme,
-    transform: Callable[[Any], Any] | None = None,
-) -> pd.DataFrame:
-    """Forecast the response, or a `transform` of it, from each origin."""
-    labels = origins.labels(scheme.first)
-    rows = []
-    held = None
-    work = size = min(len(model.endog), scheme.window or len(model.endog))
-    if model.problem.regression.engine.weighs_pairs:
-        work *= max(size // 50, 1)
-    limits.BACKTEST_ROWS.check(len(labels) * work, f"Fitting {size:,} rows {len(labels):,} times")
-    steps = enumerate(origins.information(scheme.first, scheme.window))
-    with counted(BandwidthWarning, f"searches in the backtest's {len(labels)} origins"):
-        for count, known in Progress("Backtest", "origin", len(labels), scheme.progress).over(
-            steps
-        ):
-            if transform is not None:
-                known = known._replace(y=transform(known.y), actual=transform(known.actual))
-            try:
-                row, held = _forecast(model, known, scheme, held if count % scheme.refit else None)
-            except ValueError as error:
-                raise ValueError(f"At the origin {row_name(labels, count)}: {error}") from error
-            rows.append(row)
-    return pd.DataFrame(rows, labels)
+class Forecaster(ABC):
+    """One way to forecast. It is called at each origin in turn, and told when to choose afresh."""
+
+    @abstractmethod
+    def __call__(self, known: Information, refit: bool) -> Columns:
+        """Return some columns, with a value for each of the origin's points or one for all."""
 
 
-def _forecast(
-    model: AnyModel, known: Information, scheme: Scheme, held: tuple[Request, Request] | None
-) -> tuple[dict[str, Any], tuple[Request, Request] | None]:
-    """Return one origin's row, and the bandwidths to hold until the next refit."""
-    y, x, timeline, point, actual = known
-    frame = model.frame
-    if not np.ptp(x, axis=0).max() >= 1 / MAX_MAGNITUDE:  # as with a rate at its floor
-        kernel = y.mean(keepdims=True), y.var(keepdims=True)
-        found = _beside_rivals(kernel, y, x, frame.kinds, point)
-        extrapolated = (point != x[0]).any()
-        bw = bw_var = flat_bandwidth(frame.kinds)
-    else:
-        regression = model.problem.regression_on(y, x, timeline)
-        estimate = Estimate(regression, *held or model.requests(regression, **scheme.fit_kwds))
-        found = moments(estimate, point)
-        bw = estimate.choice.bw
-        bw_var = estimate.bw_var
-        held = Request((), choice=estimate.choice), Request((), choice=Choice(0, bw_var, {}))
-        uncertainty = Uncertainty(estimate)
-        extrapolated = uncertainty.extrapolated(point, uncertainty.local_nobs(point))[0] or any(
-            kind != CONTINUOUS and level not in column
-            for kind, level, column in zip(frame.kinds, point[0], x.T, strict=True)
+def quantile_name(level: float, forecaster: str = "kernel") -> str:
+    """Name the column of one forecaster's quantile."""
+    return f"q{level:g}" if forecaster == "kernel" else f"{forecaster}_q{level:g}"
+
+
+class Kernel(Forecaster):
+    """The model, with options for its ``fit``."""
+
+    def __init__(
+        self, model: AnyModel, options: dict[str, Any], restrictions: Restrictions, levels: Floats
+    ) -> None:
+        self._model = model
+        self._options = options
+        self._restrictions = restrictions
+        self._levels = levels
+        self._held: tuple[Request, Request, int] | None = None
+
+    def __call__(self, known: Information, refit: bool) -> Columns:
+        frame = self._model.frame
+        points = known.points
+        if not np.ptp(known.x, axis=0).max() >= 1 / MAX_MAGNITUDE:  # as with a rate at its floor
+            bw = bw_var = flat_bandwidth(frame.kinds)
+            mean, variance = (
+                np.full(len(points), each) for each in _moments(known.y, known.weights)
+            )
+            quantiles = np.tile(np.quantile(known.y, self._levels), (len(points), 1))
+            slopes = dict.fromkeys(self._restrictions.signs, np.zeros(1))
+            extrapolated = (points != known.x[0]).any(axis=1)
+        else:
+            estimate = self._estimate(known, refit)
+            bw = estimate.choice.bw
+            bw_var = estimate.variance.choice.bw
+            mean, variance, quantiles = self._forecast(estimate, known)
+            fit = estimate.mean
+            slopes = {
+                k: fit.weights(points, k).apply(fit.response).round(14) + fit.offset(points, k)
+                for k in self._restrictions.signs
+            }
+            extrapolated = estimate.extrapolated(points) | self._has_new_level(known)
+        columns: Columns = {
+            "kernel": self._restrictions.apply(mean, slopes, known),
+            "kernel_var": variance,
+        }
+        columns |= frame.by_regressor("bw", bw) | frame.by_regressor("bw_var", bw_var)
+        return (
+            columns
+            | {"extrapolated": extrapolated}
+            | dict(zip(map(quantile_name, self._levels), quantiles.T, strict=True))
         )
-    row = {"actual": actual} | {name: values[0] for name, values in found.items()}
-    row |= frame.by_regressor("bw", bw) | frame.by_regressor("bw_var", bw_var)
-    row["extrapolated"] = bool(extrapolated)
-    if model.frame.autoregressive:
-        row["no_change"] = point.ravel()[np.argmin(model.frame.lags)]
-    return row, held
+
+    def _estimate(self, known: Information, refit: bool) -> Estimate:
+        regression = self._model.problem.regression_on(
+            known.y, known.x, known.timeline, known.weights
+        )
+        if not refit and self._held is not None:
+            mean, variance, regression.saved_block = self._held
+            return Estimate(regression, mean, variance)
+        estimate = Estimate(regression, *self._model.requests(regression, **self._options))
+        self._held = (*estimate.settled(), regression.block)
+        return estimate
+
+    def _forecast(self, estimate: Estimate, known: Information) -> tuple[Floats, Floats, Floats]:
+        points = known.points
+        levels = self._levels
+        starts = known.starts
+        errors = self._model.problem.default_errors(estimate) if starts else None
+        if errors is not None and (
+            len(starts[0].known) > 1 or (len(levels) and estimate.regression.block)
+        ):
+            found = [
+                simulate_fitted(errors, start, _PATHS, np.random.default_rng(0)) for start in starts
+            ]
+            ends = np.array([paths[-1] for paths, _ in found])
+            return (
+                np.array([means[-1] for _, means in found]),
+                ends.var(axis=1),
+                np.quantile(ends, levels, axis=1).T,
+            )
+        mean = estimate.mean(points, True)
+        if errors is not None:
+            mean += [
+                expected_errors(errors, start.period, min(start.own_lags.values()))[-1]
+                for start in starts
+            ]
+        quantiles = estimate.quantiles(points, levels, True) if len(levels) else points[:, :0]
+        return mean, estimate.variance(points, True), quantiles
+
+    def _has_new_level(self, known: Information) -> Flags | bool:
+        frame = self._model.frame
+        unseen = [
+            ~np.isin(known.points[:, k], known.x[:, k])
+            for k in range(len(frame.kinds))
+            if k not in frame.continuous
+        ]
+        return np.any(unseen, axis=0) if unseen else False
 
 
-def _beside_rivals(
-    kernel: tuple[Floats, Floats], y: Floats, x: Floats, kinds: tuple[str, ...], points: Floats
-) -> dict[str, Any]:
-    line = LeastSquares(y, x, kinds)
-    ones = np.ones(len(points))
-    return {
-        "kernel": kernel[0],
-        "ols": line(points),
-        "historical": y.mean() * ones,
-        "kernel_var": kernel[1],
-        "ols_var": line.residuals.var() * ones,
-        "historical_var": y.var() * ones,
-    }
+class Linear(Forecaster):
+    """Least squares on the same regressors, iterated if the forecast is of several steps."""
+
+    def __init__(self, model: AnyModel, restrictions: Restrictions) -> None:
+        self._frame = model.frame
+        self._restrictions = restrictions
+
+    def __call__(self, known: Information, refit: bool) -> Columns:
+        line = LeastSquares(known.y, Projection(known.x, self._frame.kinds, known.weights))
+        slopes = dict(zip(self._frame.continuous, line.slopes[:, None], strict=True))
+        mean = line(known.points)
+        variance = _moments(line.residuals, known.weights)[1]
+        for unit, start in enumerate(
+            known.starts if known.starts and len(known.starts[0].known) > 1 else ()
+        ):
+            paths = np.zeros(
+                (len(start.known), 2)
+            )  # The second has a shock of one at its first step.
+            for step in range(len(paths)):
+                paths[step] = line(start.regressors(step, paths)) + np.array([0, step == 0])
+            mean[unit] = paths[-1, 0]
+            variance *= 1.0 if unit else float((np.diff(paths) ** 2).sum())
+        return {"ols": self._restrictions.apply(mean, slopes, known), "ols_var": variance}
+
+
+class LinearQuantiles(Forecaster):
+    """statsmodels' ``QuantReg``, which is slow, and so is refitted once 1% of the rows are new."""
+
+    def __init__(self, model: AnyModel, levels: Floats) -> None:
+        self._continuous = model.frame.continuous
+        self._levels = levels
+        self._coefficients = np.empty((0, 0))
+        self._origins = 0
+
+    def __call__(self, known: Information, refit: bool) -> Columns:
+        from statsmodels.regression.quantile_regression import QuantReg
+
+        if not self._coefficients.size or self._origins * len(known.points) >= len(known.y) / 100:
+            x = known.x[:, self._continuous]
+            y = known.y
+            if known.starts and (
+                later := len(known.starts[0].known) - 1
+            ):  # directly, several steps ahead
+                followed = pd.Index(known.timeline.numbers).get_indexer(
+                    known.timeline.numbers + later
+                )
+                x = x[followed >= 0]
+                y = y[followed[followed >= 0]]
+            self._centre = x.mean(axis=0)
+            self._scale = x.std(axis=0) + 1e-300
+            self._size = y.std() or 1.0
+            with (
+                warnings.catch_warnings(action="ignore"),
+                np.errstate(all="ignore"),
+            ):  # about its standard errors
+                model = QuantReg(y / self._size, self._design(x))
+                self._coefficients = np.transpose(
+                    [model.fit(level, p_tol=1e-4).params for level in self._levels]
+                )
+            self._origins = 0
+        self._origins += 1
+        values = self._design(known.points[:, self._continuous]) @ self._coefficients * self._size
+        return {
+            quantile_name(level, "linear"): column
+            for level, column in zip(self._levels, values.T, strict=True)
+        }
+
+    def _design(self, x: Floats) -> Floats:
+        return np.insert((x - self._centre) / self._scale, 0, 1.0, axis=1)
+
+
+class Historical(Forecaster):
+    """The mean, variance and quantiles of the outcomes so far."""
+
+    def __init__(self, levels: Floats) -> None:
+        self._levels = levels
+
+    def __call__(self, known: Information, refit: bool) -> Columns:
+        mean, variance = _moments(known.y, known.weights)
+        quantiles = {
+            quantile_name(level, "historical"): np.quantile(known.y, level)
+            for level in self._levels
+        }
+        return {"historical": mean, "historical_var": variance} | quantiles
+
+
+class NoChange(Forecaster):
+    """The response's latest value, which is one of the regressors."""
+
+    def __init__(self, position: int) -> None:
+        self._position = position
+
+    def __call__(self, known: Information, refit: bool) -> Columns:
+        return {"no_change": known.points[:, self._position]}
+
+
+def _moments(values: Floats, weights: Floats | None) -> tuple[float, float]:
+    shares = 1 / len(values) if weights is None else weights / weights.sum()
+    mean = float((values * shares).sum())
+    return mean, float(((values - mean) ** 2 * shares).sum())

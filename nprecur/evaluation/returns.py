@@ -9,15 +9,15 @@ from ..arrays import Floats, Integers
 from ..models.base import AnyModel
 from ..sample.aligned import sums_ahead
 from ..sample.columns import read_column, require_finite, require_same_index, row_name
-from ..sample.dates import as_dates
-from ..sample.spacing import periods_in_a_year
+from ..sample.spacing import infer_spacing, periods_in_a_year
+from ..sample.timeaxis import TimeAxis
 
 _IMPLAUSIBLE_VOLATILITY = 1.5  # a year; in percent, both are far higher
 _IMPLAUSIBLE_RATE = 0.5
 _USUAL_PERIODS = 12
 
 
-def yearly_periods(model: AnyModel, given: object) -> float | None:
+def yearly_periods(axis: TimeAxis, given: object) -> float | None:
     """Return how many periods make a year, if that is given or the dates show it."""
     if given is not None:
         if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) < np.inf:
@@ -25,19 +25,21 @@ def yearly_periods(model: AnyModel, given: object) -> float | None:
                 f"periods_per_year must be a positive number, such as 12; got {given!r}."
             )
         return float(given)
-    axis = model.frame.data.axis
-    dates = as_dates(axis.labels) if axis.is_dated and axis.labels is not None else None
-    return None if dates is None else periods_in_a_year(dates.dropna(), axis.spacing)
+    if (dates := axis.dates) is None:
+        return None
+    return periods_in_a_year(
+        dates.dropna(), axis.spacing if axis.is_dated else infer_spacing(dates.dropna())
+    )
 
 
-def require_decimals(model: AnyModel, periods: float | None) -> None:
+def require_decimals(returns: Floats, name: str, periods: float | None) -> None:
     """Refuse returns that are plainly in percent."""
-    sizes = np.abs(model.frame.data.endog)
+    sizes = np.abs(returns)
     sizes = sizes[sizes > 0]  # Stale prices give zeros, which say nothing about units.
     volatility = np.median(sizes) / 0.6745 * (periods or _USUAL_PERIODS) ** 0.5 if len(sizes) else 0
     if volatility > _IMPLAUSIBLE_VOLATILITY:
         raise ValueError(
-            f"{model.endog_names!r} seems to be in percent, or not to be a return: as a decimal it "
+            f"{name!r} seems to be in percent, or not to be a return: as a decimal it "
             f"would move by {volatility:.0%} a year. Divide it by 100, and fit again."
         )
 

@@ -1,207 +1,75 @@
-"""What a kernel forecast is worth to an investor."""
+"""Giving forecasts to investors."""
 
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Floats, Integers
 from ..estimators.estimate import Estimate
 from ..inference import portfolio
+from ..inference.accuracy import Outcomes
+from ..models.autoreg import NPAutoReg
 from ..models.base import AnyModel
-from ..options import lists_options, one_of
-from ..report import plots
+from ..options import lists_options, one_of, read_number, whole_number
 from ..results.npresults import NPResults
-from ..sample.columns import row_name
-from ..sample.dates import as_time
-from .backtest import NAMES, BacktestResults
-from .forecasters import RIVALS, forecast_from, moments
-from .origins import Origins
+from ..sample.timeaxis import Contents, TimeAxis, read_axis
+from ..timeline import UNIT_STRIDE
+from .backtest_results import BacktestResults
+from .forecasters import Historical, Linear, Restrictions
+from .origins import Information, Origins
 from .returns import bill_returns, in_logs, require_decimals, yearly_periods
+from .scores import gather
+from .value_results import UNKNOWN_FREQUENCY, Conditions, EconomicValue, Portfolio
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from statsmodels.iolib.summary import Summary
-
-_UNKNOWN_FREQUENCY = (
-    "The data's frequency is unknown, so the fee cannot be given per year. Pass "
-    "periods_per_year=, such as 12, or fit on data with a date index."
-)
+_WARM_UP = 12  # outcomes behind the first variance of forecasts that have none
 
 
-class _Terms(NamedTuple):
-    """How a fee was worked out."""
+class _Beliefs(NamedTuple):
+    """By origin, the outcome ``actual``, and each investor's mean and variance."""
 
+    table: pd.DataFrame
+    periods: Integers
+    steps: int
+    axis: TimeAxis
     timing: Sequence[str]
-    horizon: int
-    periods_per_year: float | None
-    benchmark: str
-    convention: str
-    bounds: tuple[float, float] | None
-    in_sample: bool
-
-
-class EconomicValue:
-    """The portfolios of a kernel and a benchmark investor, from `economic_value`.
-
-    Attributes
-    ----------
-    weights, utility : DataFrame
-        By origin, the share in stocks and the realised utility. Columns are (investor, gamma).
-    in_sample : bool
-        Whether both investors knew the whole sample.
-    """
-
-    def __init__(
-        self, fees: pd.Series, weights: pd.DataFrame, utility: pd.DataFrame, terms: _Terms
-    ) -> None:
-        self._fees = fees
-        self.weights = weights
-        self.utility = utility
-        self._terms = terms
-        self.in_sample = terms.in_sample
-
-    @property
-    def fee_per_horizon(self) -> pd.Series:
-        """By gamma, the return that the kernel investor could give up and do as well as the other.
-
-        Raises ValueError if Eq. (26) has no root. `weights` and `plot` then show why.
-        """
-        for gamma in self._fees.index[self._fees.isna()]:
-            raise ValueError(
-                f"Eq. (26) has no root at gamma={gamma:g}: the kernel investor's portfolio is so "
-                f"risky, with weights up to {self.weights['kernel', gamma].abs().max():.3g}, that "
-                "no payment could make up for it. Limit the weights with bounds=(low, high)."
-            )
-        return self._fees.copy()
-
-    @property
-    def fee(self) -> pd.Series:
-        """The fee per year, by gamma."""
-        if self._terms.periods_per_year is None:
-            raise ValueError(_UNKNOWN_FREQUENCY)
-        yearly = self.fee_per_horizon * self._terms.periods_per_year / self._terms.horizon
-        return yearly.rename(f"{self._kind.lower()} fee per year")
-
-    def summary(self) -> "Summary":
-        """Return the fees and the investors' weights."""
-        from ..report import tables
-
-        terms = self._terms
-        labels = self.weights.index
-        rival = NAMES[self._terms.benchmark]
-        span = [f"Origins: {row_name(labels, 0)} to {row_name(labels, -1)}"]
-        settings = tables.two_column_table(
-            [
-                ("Benchmark:", rival),
-                ("Convention:", terms.convention),
-                ("Portfolios:", str(len(labels))),
-            ],
-            [
-                ("Horizon:", str(terms.horizon)),
-                (
-                    "Periods per year:",
-                    f"{terms.periods_per_year:g}" if terms.periods_per_year else "n/a",
-                ),
-                (
-                    "Bounds:",
-                    "none" if terms.bounds is None else "{:g} to {:g}".format(*terms.bounds),
-                ),
-            ],
-        )
-        yearly = self.fee if terms.periods_per_year else self.fee_per_horizon * math.nan
-        rows = [
-            [f"{gamma:g}", tables.fixed(yearly[gamma], 4), tables.fixed(fee, 4)]
-            + [
-                f"{tables.fixed(held.mean(), 2)} ({tables.fixed(held.std(ddof=0), 2)})"
-                for held in (self.weights[name, gamma] for name in ("kernel", terms.benchmark))
-            ]
-            for gamma, fee in self.fee_per_horizon.items()
-        ]
-        headers = ["gamma", "fee per year", "per horizon", "kernel weight", "benchmark weight"]
-        notes = [
-            "A fee of 0.01 is 1% of wealth, before trading costs. Weights are means, with their sd."
-        ]
-        if terms.in_sample:
-            notes.append(
-                "This fee is in-sample: both investors knew the returns on which they are judged, "
-                "which favours the more flexible fit. Pass a backtest for one that could be earned."
-            )
-        if terms.convention == "paper":
-            notes.append(
-                "This convention makes risk aversion gamma / (1 + gamma), which is below "
-                "one. It is for replication only."
-            )
-        heading = tables.heading_table(f"{self._kind} Economic Value", terms.timing, span)
-        return tables.Report([heading, settings, tables.named_table(headers, rows)], notes)
-
-    @lists_options
-    def plot(
-        self, ax: "Axes | None" = None, *, gamma: float | None = None, cumulative: bool = False
-    ) -> "Figure":
-        """Plot the kernel investor's realised utility less the benchmark's, as in Figure 7.
-
-        Parameters
-        ----------
-        ax : Axes, optional
-            Where to draw. The default is a new figure.
-        gamma : float, optional
-            The risk aversion to show. The default is the highest.
-        cumulative : bool
-            Whether to add up the differences over time.
-        """
-        gammas = self._fees.index
-        rival = self._terms.benchmark
-        gamma = gammas.max() if gamma is None else gamma
-        if gamma not in gammas:
-            raise ValueError(f"gamma must be one of {gammas.tolist()}; got {gamma!r}.")
-        gain = self.utility["kernel", gamma] - self.utility[rival, gamma]
-        gain = (gain.cumsum() if cumulative else gain).set_axis(as_time(gain.index))
-        ax = plots.axes(ax)
-        plots.over_time(ax, gain.to_frame(f"{self._kind.capitalize()}, gamma = {gamma:g}"))
-        rival = NAMES[rival] if rival == "ols" else NAMES[rival].lower()
-        ylabel = f"{'Cumulative' if cumulative else 'Realised'} utility, kernel less {rival}"
-        return plots.finish(ax, "Origin", ylabel)
-
-    def __repr__(self) -> str:
-        return (
-            f"<EconomicValue: {self._kind.lower()}, {len(self.weights)} portfolios; see .summary()>"
-        )
-
-    @property
-    def _kind(self) -> str:
-        return "In-Sample" if self.in_sample else "Out-of-Sample"
 
 
 @lists_options
 def economic_value(
-    results_or_backtest: NPResults | BacktestResults,
+    results_or_backtest: NPResults | BacktestResults | pd.DataFrame | tuple[Any, Any, Any],
     gamma: float | Sequence[float] = (1, 5, 10),
     bounds: tuple[float | None, float | None] | None = None,
-    benchmark: str = "ols",
+    benchmark: str | None = None,
     returns: str = "log",
     convention: str = "riskfree_units",
     riskfree: Any = None,
     periods_per_year: float | None = None,
+    *,
+    costs: float = 0.0,
+    forecast: str | None = None,
+    horizon: int = 1,
 ) -> EconomicValue:
-    """Find the fee that an investor would pay for the kernel forecast, the paper's Eq. (26).
+    r"""Find the fee that an investor would pay for a forecast, the paper's Eq. (26).
 
-    This is the measure of Fleming, Kirby and Ostdiek (2001), for quadratic utility.
+    .. math:: \sum_t U(R_t - \Phi) = \sum_t U(R^b_t), \qquad U(R) = R - \frac{\gamma}{2 (1 + \gamma)} R^2
 
     Parameters
     ----------
-    results_or_backtest : NPResults or BacktestResults
-        Of an `NPPredictiveRegression`, or an `NPRegression` with ``lag=1``, of excess returns.
-        Results give an in-sample fee.
+    results_or_backtest : BacktestResults, NPResults, DataFrame or tuple
+        A backtest or combination of excess returns, by an `NPPredictiveRegression` or an
+        `NPRegression` with ``lag=1``. Results give an in-sample fee. Anyone's forecasts can be a
+        frame like a backtest's, or ``(actual, forecasts, benchmark)`` as for `evaluate`. Without a
+        ``_var`` column, an investor uses the variance of the outcomes so far, after the first 12.
     gamma : float or list of float
         Relative risk aversion.
     bounds : (low, high), optional
         Limits on the share in stocks, such as ``(0, 1.5)``. Either can be None.
-    benchmark : {"ols", "historical"}
-        The other investor's forecast. Both have a constant variance.
+    benchmark : str, optional
+        The rival behind ``fee``: "ols", the default, "historical", or a column of the frame.
     returns : {"log", "simple"}
         What the response holds, as decimals.
     convention : {"riskfree_units", "paper"}
@@ -211,109 +79,205 @@ def economic_value(
         The one-period log return of bills, on the same dates. Only "paper" needs it.
     periods_per_year : float, optional
         Needed if the dates do not show it.
+    costs : float
+        The cost of trading, as a share of the amount traded, such as 0.005.
+    forecast : str, optional
+        The column that the investor trusts. The default is "kernel", or the only candidate.
+    horizon : int
+        How many periods each outcome in a frame spans.
 
     Returns
     -------
     EconomicValue
-        It has ``fee``, ``fee_per_horizon``, ``weights``, ``utility``, ``summary()`` and ``plot()``.
+        It has ``fee``, ``fee_se``, ``performance``, ``weights``, ``summary()`` and ``plot_wealth()``.
 
     Raises
     ------
     ValueError
         If returns are plainly in percent, or the frequency is unknown. If Eq. (26) has no root,
         asking for the fee raises it.
+
+    References
+    ----------
+    Fleming, J., Kirby, C. and Ostdiek, B. (2001). The economic value of volatility timing. Journal
+    of Finance 56, 329-352.
     """
     source = results_or_backtest
-    model = _model_of(results_or_backtest)
     gammas = _read_gammas(gamma)
     limits = _read_bounds(bounds)
-    benchmark = one_of(benchmark, RIVALS, "benchmark")
+    costs = read_number(costs, "costs", 0)
     simple = one_of(returns, ("log", "simple"), "returns") == "simple"
     paper = one_of(convention, ("riskfree_units", "paper"), "convention") == "paper"
-    periods = yearly_periods(model, periods_per_year)
-    origins = Origins(model)
-    require_decimals(model, periods)
-    if periods is None and not paper:
-        raise ValueError(_UNKNOWN_FREQUENCY)
-
-    in_sample = isinstance(source, NPResults)
-    first = 0 if isinstance(source, NPResults) else source.scheme.first
-    expected = bills = np.ones(1)
-    if paper:
-        latest, bills = bill_returns(
-            model, riskfree, origins.periods[first:], origins.steps, periods
+    model = None if isinstance(source, pd.DataFrame | tuple) else _model_of(source)
+    if model is None and paper:
+        raise ValueError("convention='paper' needs fitted results or a backtest.")
+    if model is not None:
+        per_year = yearly_periods(model.frame.data.axis, periods_per_year)
+        require_decimals(model.frame.data.endog, model.endog_names, per_year)
+        beliefs = _of_model(source, model, simple, paper)
+    else:
+        beliefs = _of_frames(source, whole_number(horizon, "horizon", 1))
+        per_year = yearly_periods(beliefs.axis, periods_per_year)
+        require_decimals(
+            beliefs.table["actual"].to_numpy() / beliefs.steps**0.5, "actual", per_year
         )
-        expected = (
-            bills if in_sample else origins.steps * latest
-        )  # The later rates are not yet known.
-    table = _beliefs(source, origins, simple, paper)
-
-    weights = {}
-    utility = {}
-    fees = []
-    for each in gammas:
-        aversion = each / (1 + each)
-        earned = {}
-        for name in ("kernel", benchmark):
-            mean = table[name].to_numpy()
-            variance = table[f"{name}_var"].to_numpy()
-            held = portfolio.optimal_weights(mean, variance, expected, aversion)
-            weights[name, each] = held if limits is None else held.clip(*limits)
-            earned[name] = bills + weights[name, each] * table["actual"].to_numpy()
-            utility[name, each] = portfolio.utility(earned[name], aversion)
-        fees.append(portfolio.fee(earned["kernel"], earned[benchmark], aversion))
-
-    def by_investor(columns: dict[tuple[str, float], Any]) -> pd.DataFrame:
-        frame = pd.DataFrame(columns, table.index).rename_axis(columns=["investor", "gamma"])
-        return frame[["kernel", benchmark]]
-
-    name = f"{'in' if in_sample else 'out-of'}-sample fee per horizon"
-    return EconomicValue(
-        pd.Series(fees, pd.Index(gammas, name="gamma"), name=name),
-        by_investor(weights),
-        by_investor(utility),
-        _Terms(
-            model.frame.timing,
-            origins.steps,
-            periods,
-            benchmark,
-            convention,
-            limits,
-            in_sample,
-        ),
+        beliefs = beliefs if simple else beliefs._replace(table=_as_simple(beliefs.table))
+    if per_year is None and not paper:
+        raise ValueError(UNKNOWN_FREQUENCY)
+    table, periods, steps = beliefs[:3]
+    names = [name for name in table if f"{name}_var" in table and name != "bw"]
+    usual = [
+        name for name in ("ols", "benchmark", "historical") if name in names and name != forecast
+    ]
+    benchmark = one_of(
+        next(iter(usual), None) if benchmark is None else benchmark,
+        [name for name in names if name != (forecast or "kernel")],
+        "benchmark",
+    )
+    others = [name for name in names if name not in (benchmark, "historical")]
+    investor = one_of(
+        forecast or ("kernel" if "kernel" in others else others[0] if len(others) == 1 else None),
+        others or names,
+        "forecast",
     )
 
+    expected = bills = np.ones(1)
+    if model is not None and paper:
+        latest, bills = bill_returns(model, riskfree, periods, steps, per_year)
+        expected = (
+            bills if isinstance(source, NPResults) else steps * latest
+        )  # Later rates are not yet known.
+    actual = table["actual"].to_numpy()
+    earlier = pd.Index(periods).get_indexer(periods - steps)
+    portfolios = {}
+    for name in dict.fromkeys(
+        [investor, benchmark, *(name for name in ("ols", "historical") if name in names)]
+    ):
+        for each in gammas:
+            held = portfolio.optimal_weights(
+                table[name].to_numpy(), table[f"{name}_var"].to_numpy(), expected, each / (1 + each)
+            )
+            held = held if limits is None else held.clip(*limits)
+            traded = portfolio.trades(held, actual, earlier)
+            portfolios[name, each] = Portfolio(held, traded, bills + held * actual - costs * traded)
+    outcomes = Outcomes(
+        actual,
+        periods % UNIT_STRIDE if beliefs.axis.is_panel else periods,
+        steps,
+        np.ones(len(actual)),
+    )
+    terms = Conditions(
+        beliefs.timing,
+        per_year,
+        investor,
+        benchmark,
+        convention,
+        limits,
+        costs,
+        isinstance(source, NPResults),
+    )
+    return EconomicValue(portfolios, table.index, outcomes, bills, terms)
 
-def _beliefs(
-    source: NPResults | BacktestResults, origins: Origins, simple: bool, paper: bool
-) -> pd.DataFrame:
-    """Return each investor's moments of the return that the convention uses, and its outcome."""
-    model = _model_of(source)
-    transform = None
+
+def _of_model(source: Any, model: AnyModel, simple: bool, paper: bool) -> _Beliefs:
+    """Refit the investors to the return that the convention uses, if that is not the one fitted."""
+    origins = Origins(model)
+    axis = model.frame.data.axis
     as_fitted = (not simple) if paper else simple and origins.steps == 1
-    if not as_fitted:
-        model = in_logs(model) if simple else model
-        transform = None if paper else np.expm1
+    if isinstance(source, BacktestResults) and (as_fitted or source.record.is_combined):
+        record = source.record
+        if not as_fitted and (simple or paper):
+            raise ValueError(
+                "A combination cannot be refitted, so it needs log returns, or simple ones at horizon 1."
+            )
+        table = record.table if as_fitted else _as_simple(record.table)
+        return _Beliefs(table, record.periods, record.steps, axis, record.description)
+    transform = None if as_fitted or paper else np.expm1
+    model = in_logs(model) if simple and not as_fitted else model
     if isinstance(source, BacktestResults):
-        if not as_fitted and (simple, paper) not in source.refitted:
-            refitted = forecast_from(Origins(model), model, source.scheme, transform)
-            source.refitted[simple, paper] = refitted
-        return source.forecasts if as_fitted else source.refitted[simple, paper]
+        record = source.record
+        if (simple, paper) not in source.refitted:
+            source.refitted[simple, paper] = record.scheme._replace(
+                transform=transform, levels=np.empty(0)
+            ).run(model)
+        return _Beliefs(
+            source.refitted[simple, paper], record.periods, record.steps, axis, record.description
+        )
     estimate = source.core.estimate
     sample = model.frame.sample
     if not as_fitted:
         y = sample.y if transform is None else transform(sample.y)
-        requests = estimate.mean_request.afresh(), estimate.variance_request.afresh()
-        estimate = Estimate(model.problem.regression_on(y, sample.x, sample.timeline), *requests)
-    columns = {"actual": estimate.regression.y} | moments(estimate, None)
-    return pd.DataFrame(columns, origins.labels(0))
+        regression = model.problem.regression_on(y, sample.x, sample.timeline, sample.weights)
+        estimate = Estimate(
+            regression, estimate.mean_request.afresh(), estimate.variance_request.afresh()
+        )
+    y = estimate.regression.y
+    known = Information(y, sample.x, sample.timeline, sample.weights, sample.x, [], y)
+    columns = {
+        "actual": y,
+        "kernel": estimate.mean(None, True),
+        "kernel_var": estimate.variance(None, True),
+    }
+    columns |= Linear(model, Restrictions({}, None))(known, True) | Historical(np.empty(0))(
+        known, True
+    )
+    table = pd.DataFrame(columns).iloc[origins.rows].set_axis(origins.labels(slice(None)))
+    return _Beliefs(table, origins.periods, origins.steps, axis, model.frame.timing)
+
+
+def _of_frames(source: Any, steps: int) -> _Beliefs:
+    if isinstance(source, pd.DataFrame):
+        if "actual" not in source:
+            raise ValueError("The frame needs a column 'actual', beside one for each forecast.")
+        forecasts = source.drop(
+            columns=[
+                name for name in source if str(name).startswith(("actual", "bw", "extrapolated"))
+            ]
+        )
+        table, dates = gather(source["actual"], forecasts, np.zeros(len(source)))
+        table = table.iloc[:, :-1]
+    elif len(source) == 3:
+        table, dates = gather(*source)
+    else:
+        raise ValueError("A tuple must be (actual, forecasts, benchmark).")
+    lacking = [
+        name
+        for name in table.columns[1:]
+        if not name.endswith("_var") and f"{name}_var" not in table
+    ]
+    realised = dates.searchsorted(dates - steps, "right")
+    if lacking:
+        shared = table.get(
+            "historical_var",
+            np.append(np.nan, table["actual"].expanding(_WARM_UP).var(ddof=0))[realised],
+        )
+        table = table.assign(**{f"{name}_var": shared for name in lacking}).dropna()
+    if len(table) < 2:
+        raise ValueError(
+            f"Forecasts without variances need more than {_WARM_UP} realised outcomes."
+        )
+    axis = read_axis(table.index, None, None, None, Contents([table["actual"].to_numpy()]))
+    return _Beliefs(table, axis.numbers(len(table)), steps, axis, ["Given forecasts"])
+
+
+def _as_simple(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn moments of log returns into those of simple ones, taking them to be normal."""
+    columns: dict[str, Floats] = {"actual": np.expm1(table["actual"])}
+    for name in (name for name in table if f"{name}_var" in table and name != "bw"):
+        growth = np.exp(table[name] + table[f"{name}_var"] / 2)
+        columns |= {name: growth - 1, f"{name}_var": np.expm1(table[f"{name}_var"]) * growth**2}
+    return pd.DataFrame(columns)
 
 
 def _model_of(source: Any) -> AnyModel:
     if not isinstance(source, NPResults | BacktestResults):
-        raise TypeError(f"economic_value takes fitted results or a backtest; got {type(source)}.")
+        raise TypeError(
+            f"economic_value takes fitted results, a backtest or a frame of forecasts; got {type(source)}."
+        )
     model = cast(AnyModel, source.model)
-    if model.frame.autoregressive or not (model.frame.horizon or set(model.frame.lags) == {1}):
+    if isinstance(model, NPAutoReg) or not (
+        model.frame.horizon or max(model.frame.lags) == 1 or model.frame.lag == 1
+    ):
         raise ValueError(
             "economic_value needs forecasts of returns from an NPPredictiveRegression, or from an "
             f"NPRegression with lag=1; got {' '.join(model.frame.timing)}."

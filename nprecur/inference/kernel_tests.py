@@ -1,6 +1,5 @@
-"""Kernel tests of a constant or a linear mean, with a wild bootstrap."""
+"""Kernel tests of a constant or a linear mean, with a bootstrap from the model of the errors."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +7,16 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats, Integers
 from ..blas import one_blas_thread
-from ..estimators.least_squares import LeastSquares
-from ..kinds import Kinds
+from ..estimators.least_squares import Projection
 from ..progress import Progress
+from ..sums.interface import Rows
 from ..sums.quadratic_forms import POWERS, check_forms, kernel_power, quadratic_forms, standardise
-from ..timeline import Timeline
+from .errors import ErrorModel
 
-BLOCKS_PER_SIGN = 2  # a sign holds for this many times the periods left out
-_BATCH = 1024  # draws and rows at a time
+_HELD = 1 << 23  # draws times rows at a time
 _TILE = 128
+_MOST_ROWS = 20_000  # in a longer sample, the statistic's distribution is taken from a few
+_FEW_ROWS = 4000
 
 
 class Verdict(NamedTuple):
@@ -24,106 +24,79 @@ class Verdict(NamedTuple):
 
     statistics: Floats
     pvalue: float
-
-
-class _Draws:
-    """Residuals after signs are flipped and the null is refitted. The first draw flips none."""
-
-    def __init__(
-        self,
-        residuals: Floats,
-        basis: Floats,
-        blocks: Integers,
-        count: int,
-        rng: np.random.Generator,
-    ) -> None:
-        self._doubled = 2 * residuals
-        self._blocks = blocks
-        self.count = count
-        self._bits = rng.integers(256, size=(blocks.max() + 1, -(-count // 8)), dtype=np.uint8)
-        self._bits[:, 0] |= 128
-        self._basis = basis
-        self._effects = sum(basis[rows].T @ self._flipped(rows) for rows in _tiles(len(blocks)))
-
-    def __call__(self, rows: Integers) -> Floats:
-        values = self._flipped(rows)
-        values -= self._basis[rows] @ self._effects
-        return values
-
-    def _flipped(self, rows: Integers) -> Floats:
-        bits = np.unpackbits(self._bits[self._blocks[rows]], axis=1, count=self.count)
-        values: Floats = np.subtract(bits, 0.5)
-        values *= self._doubled[rows, None]
-        return values
+    block: int
 
 
 @one_blas_thread()
-def kernel_test(
-    y: Floats,
-    x: Floats,
-    kinds: Kinds,
-    linear: bool,
-    timeline: Timeline,
-    leave_out: int,
-    reps: int,
-    rng: np.random.Generator,
-) -> Verdict:
-    """Test that the mean is constant or linear, pairing no rows within `leave_out` periods."""
-    size = len(y)
-    work = f"{size:,} rows times reps={reps:,} times {1 + leave_out} (leave_out + 1)"
-    limits.TEST_DRAWS.check(size * reps * (1 + leave_out), work)
-    if timeline.periods is not None:
-        order = timeline.periods.argsort(kind="stable")
-        y = y[order]
-        x = x[order]
-        timeline = Timeline(size, timeline.periods[order])
-    residuals = y - y.mean()
-    basis = np.full((size, 1), size**-0.5)
-    total = np.abs(residuals).max()
-    if linear:
-        null = LeastSquares(y, x, kinds)
-        residuals = null.residuals
-        basis = np.column_stack([basis, null.basis])
+def kernel_test(errors: ErrorModel, linear: bool, reps: int, rng: np.random.Generator) -> Verdict:
+    """Test that the mean is constant or linear, pairing no rows within the left-out block."""
+    regression = errors.estimate.regression
+    rows = regression.rows
+    y = regression.y
+    block = 0 if rows.timeline.is_panel else regression.block  # A panel's draws cover its pairs.
+    order = rows.timeline.order
+    drawn = order if len(y) <= _MOST_ROWS else _spread_out(rows, block)
+    work = f"{len(drawn):,} rows times reps={reps:,} times {1 + block} (leave_out + 1)"
+    limits.TEST_DRAWS.check(len(drawn) * reps * (1 + block), work)
+    check_forms(len(drawn), rows.kinds, reps)
+    check_forms(len(y), rows.kinds, 1)
+
+    residuals = _null(rows, linear).remove(y[:, None])
     largest = np.abs(residuals).max()
-    if largest <= max(1e-13 * total, 4e-16 * np.abs(y).max()):
-        return Verdict(np.zeros(POWERS.shape[1]), 1.0)
+    if largest <= max(1e-13 * np.ptp(y), 4e-16 * np.abs(y).max()):
+        return Verdict(np.zeros(POWERS.shape[1]), 1.0, block)
+    standardised = rows._replace(x=standardise(rows.x, rows.kinds))
+    statistics = _statistics(standardised.take(order), residuals[order] / largest, block)[:, 0]
 
-    x = standardise(x, kinds)
-    slots = timeline.slots(BLOCKS_PER_SIGN * leave_out)
-    blocks = slots // max(BLOCKS_PER_SIGN * leave_out, 1)
-    check_forms(size, kinds, reps)
-    counts = [min(_BATCH - 1, reps - done) for done in range(0, reps, _BATCH - 1)]
+    part = standardised.take(drawn)
+    null = _null(part, linear)
+    draws = errors.null_draws(drawn, null.remove(residuals[drawn])[:, 0], null)
     exceeding = 0
-    with Progress("Bootstrap", "row", size * len(counts)) as progress:
-        for count in counts:
-            draws = _Draws(residuals / largest, basis, blocks, count + 1, rng)
-            statistics = _statistics(x, kinds, draws, slots, leave_out, progress)
-            highest = statistics.max(axis=0)
-            exceeding += int(np.sum(highest[1:] >= highest[0] - 1e-9))
-    return Verdict(statistics[:, 0], (1 + exceeding) / (1 + reps))
+    step = _HELD // len(drawn)
+    for done in Progress("Bootstrap", "batch", -(-reps // step)).over(range(0, reps, step)):
+        values = null.remove(draws(rng, min(step, reps - done))) / largest
+        highest = _statistics(part, values, block).max(axis=0)
+        exceeding += int(np.sum(highest >= statistics.max() - 1e-9))
+    return Verdict(statistics, (1 + exceeding) / (1 + reps), block)
 
 
-def _statistics(
-    x: Floats, kinds: Kinds, draws: _Draws, slots: Integers, leave_out: int, progress: Progress
-) -> Floats:
-    """Return Z at each bandwidth for each draw."""
-    forms = quadratic_forms(x, kinds, draws, draws.count, progress)
+def _null(rows: Rows, linear: bool) -> Projection:
+    kept = rows if linear else rows.select([])
+    return Projection(kept.x, kept.kinds, rows.weights)
+
+
+def _spread_out(rows: Rows, block: int) -> Integers:
+    """Take even stretches of the rows, long enough to keep their dependence, or whole units."""
+    order = rows.timeline.order
+    if rows.timeline.is_panel:
+        return order
+    length = min(40 * block, len(order)) or 1
+    starts = np.linspace(0, len(order) - length, max(_FEW_ROWS // length, 4)).astype(int)
+    return order[np.unique(starts[:, None] + np.arange(length))]
+
+
+def _statistics(rows: Rows, values: Floats, block: int) -> Floats:
+    """Return Z at each bandwidth for each column of residuals, whose rows are in time order."""
+    x = rows.x
+    kinds = rows.kinds
+    values = (
+        values if rows.weights is None else values * (rows.weights / rows.weights.max())[:, None]
+    )
+    slots = rows.timeline.slots(block)
+    forms = quadratic_forms(x, kinds, values)
     noise = 1e-12 * forms[1]
-    for rows in _tiles(len(x)):
-        reached = np.arange(rows[0], min(rows[-1] + 1 + leave_out, len(x)))
-        values = draws(reached)
-        for lag in range(min(leave_out + 1, len(reached))):
-            first = rows[: len(reached) - lag]
-            kernel = kernel_power(x[first], x[first + lag], kinds)
-            pairs = (slots[first + lag] - slots[first] <= leave_out) * (2 if lag else 1)
-            weights = kernel(POWERS[..., None]) * pairs
-            products = values[: len(first)] * values[lag : lag + len(first)]
-            forms[0] -= weights[0] @ products
+    step = max(_TILE * 1024 // values.shape[1], _TILE)
+    for start in range(0, len(x), step):
+        for lag in range(min(block + 1, len(x) - start)):
+            first = slice(start, min(start + step, len(x) - lag))
+            second = slice(first.start + lag, first.stop + lag)
+            pairs = (slots[second] - slots[first] <= block) * (2 if lag else 1)
+            weights = np.ones((2, 1, 1))
+            if lag:
+                weights = kernel_power(x[first], x[second], kinds)(POWERS[..., None])
+            products = values[first] * values[second]
+            forms[0] -= (weights[0] * pairs) @ products
             products *= products
-            forms[1] -= weights[1] @ products
+            forms[1] -= (weights[1] * pairs) @ products
     # Where no two rows are near each other, there is no evidence either way.
     return forms[0] / np.sqrt(2 * np.where(forms[1] > noise, forms[1], np.inf))
-
-
-def _tiles(size: int) -> Iterator[Integers]:
-    return (np.arange(start, min(start + _TILE, size)) for start in range(0, size, _TILE))

@@ -1,63 +1,133 @@
-"""Simulated paths of a nonlinear autoregression."""
+"""Simulated paths of a fitted model, which carry the errors' dependence and the fit's own error."""
 
-from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
-from ..estimators.estimate import Estimate
 from ..progress import Progress
+from .errors import ErrorModel, Serial
 
-Function = Callable[[Floats], Floats]
 
+class Start(NamedTuple):
+    """Where paths start.
 
-def simulate_paths(
-    mean: Function, variance: Function, start: Floats, shocks: Floats, lags: Sequence[int] = (1,)
-) -> Floats:
-    """Iterate ``x[t] = mean(past) + sqrt(variance(past)) * shocks[t]``, where past is x at `lags`.
-
-    `start` holds the values back to the longest lag, oldest first. `shocks` and the result have
-    one row for each step and one column for each path.
+    Attributes
+    ----------
+    known : ndarray
+        The regressors at each step, apart from values of the response that are yet to be drawn.
+    own_lags : dict
+        The lag of each regressor that is the response.
+    period : int or None
+        The period before the first step, if the paths continue the sample.
     """
-    lag = len(start)
-    paths = np.empty((lag + len(shocks), shocks.shape[1]))
-    paths[:lag] = start[:, None]
-    for step, shock in enumerate(shocks):
-        past = paths[lag + step - np.array(lags)].T
-        paths[lag + step] = mean(past) + np.sqrt(variance(past)) * shock
-    return paths[lag:]
+
+    known: Floats
+    own_lags: dict[int, int]
+    period: int | None
+
+    def regressors(self, step: int, paths: Floats) -> Floats:
+        """Return the regressors at one step, in a row for each path."""
+        points = np.tile(self.known[step], (paths.shape[1], 1))
+        for k, lag in self.own_lags.items():
+            if step >= lag:
+                points[:, k] = paths[step - lag]
+        return points
+
+
+def expected_errors(errors: ErrorModel, period: int | None, steps: int) -> Floats:
+    """Forecast the errors of the periods after one, from the residuals up to it."""
+    if period is None or not isinstance(errors, Serial):
+        return np.zeros(steps)
+    process = errors.process.corrected
+    reach = len(process.coefficients)
+    distances = period - errors.estimate.rows.timeline.numbers
+    recent = (distances >= 0) & (distances < reach)
+    past = np.zeros(reach)
+    past[reach - 1 - distances[recent]] = errors.estimate.mean.residuals[recent]
+    return process.simulate(np.append(process.whiten(past), np.zeros(steps)))[-steps:]
 
 
 def simulate_fitted(
-    estimate: Estimate,
-    start: Floats,
-    lags: Sequence[int],
-    steps: int,
-    paths: int,
-    rng: np.random.Generator,
+    errors: ErrorModel, start: Start, count: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Simulate from a fit by resampling its standardised residuals.
+    """Return paths, with a row for each step, and the expected value at each step.
 
-    Returns the paths and each step's mean. The mean averages conditional means, not draws, so it
-    is exact at the first step.
+    That averages conditional means, not draws, so it is exact at the first step. Paths that
+    continue the sample start from its residuals, and each has its own error in the fit.
     """
-    low = float(estimate.engine.x.min())
-    high = float(estimate.engine.x.max())
-    deviation = np.sqrt(estimate.noise(None))
-    pool = estimate.mean_curve.left_out_residuals / np.where(deviation > 0, deviation, 1.0)
-    pool = (pool - pool.mean()) / (pool.std() or 1.0)
-    # Beyond this the data say nothing, and a fitted parabola would send a path to infinity.
-    limits = min(low, start.min()) - (high - low), max(high, start.max()) + (high - low)
-    means = []
+    from scipy.special import ndtri
 
-    def mean(x: Floats) -> Floats:
-        values = estimate.mean(x.clip(*limits), nearest_if_empty=True)
-        means.append(values.mean())
-        progress.advance()
-        return values
+    estimate = errors.estimate
+    steps = len(start.known)
+    x = estimate.rows.x
+    own = list(start.own_lags)
+    shocks = _Shocks(errors, steps, count, rng)
+    expected = expected_errors(errors, start.period, steps)
+    fit_errors = ndtri(_even_uniforms(rng, count))
+    paths = np.empty((steps, count))
+    means = np.empty(steps)
+    for step in Progress("Simulating", "step", steps).over(range(steps)):
+        points = start.regressors(step, paths)
+        if not step:
+            # Beyond this the data say nothing, and a parabola would send a path to infinity.
+            reach = np.ptp(x, axis=0) * (1e6 if estimate.choice.adaptive else 1)
+            limits = (
+                np.minimum(x.min(0), points[0]) - reach,
+                np.maximum(x.max(0), points[0]) + reach,
+            )
+        points[:, own] = points.clip(*limits)[:, own]
+        centres = estimate.mean(points, nearest_if_empty=True) + expected[step]
+        unsure = 0.0
+        if start.period is not None:
+            middle = points[np.argpartition(centres, count // 2)[[count // 2]]]
+            variance = errors.variances(estimate.mean, estimate.mean.weights(middle), None)[0]
+            unsure = np.sqrt(variance) if np.isfinite(variance) else 0.0
+        surprise, earlier = shocks.next(points, fit_errors * unsure)
+        paths[step] = (centres + surprise).clip(*estimate.support)
+        means[step] = centres.mean() + earlier
+    return paths, means
 
-    with Progress("Simulating", "step", steps) as progress:
-        simulated = simulate_paths(
-            mean, estimate.noise, start, rng.choice(pool, (steps, paths)), lags
-        )
-    return simulated, np.array(means)
+
+class _Shocks:
+    """The unexpected part of each step's errors, path by path."""
+
+    def __init__(
+        self, errors: ErrorModel, steps: int, count: int, rng: np.random.Generator
+    ) -> None:
+        self._estimate = errors.estimate
+        self._rng = rng
+        self._count = count
+        self._coefficients = np.empty(0)
+        self._pool = None
+        if isinstance(errors, Serial):
+            process = errors.process.corrected
+            self._coefficients = process.coefficients
+            reach = len(process.coefficients)
+            timeline = self._estimate.rows.timeline
+            line = timeline.lay_out(self._estimate.standardised, reach, np.nan)
+            pool = process.whiten(line)[reach:]
+            pool = np.sort(pool[~np.isnan(pool)])
+            variance = process.shock_variance / (self._estimate.variance.in_sample.mean() or 1.0)
+            if len(pool) > 2:
+                self._pool = (pool - pool.mean()) * (np.sqrt(variance) / (pool.std() or 1.0))
+        self._past = np.zeros((len(self._coefficients), count))
+
+    def next(self, points: Floats, fit_errors: Floats) -> tuple[Floats, float]:
+        """Return one step's errors, and the mean of the part that earlier steps explain."""
+        uniforms = _even_uniforms(self._rng, self._count)
+        if self._pool is None:
+            standardised = self._estimate.distribution.draw(points, uniforms)
+        else:
+            standardised = self._pool[(uniforms * len(self._pool)).astype(int)]
+        carried = self._coefficients @ self._past
+        # The latest residuals already hold the fit's error, which shows as they are forgotten.
+        own = fit_errors * (1 - self._coefficients.sum())
+        total = carried + own + standardised * np.sqrt(self._estimate.variance.noise(points))
+        self._past = np.vstack([total, self._past])[: len(self._past)]
+        return total, float(carried.mean())
+
+
+def _even_uniforms(rng: np.random.Generator, count: int) -> Floats:
+    """Draw one number from each of `count` equal parts of (0, 1), in a random order."""
+    return ((rng.permutation(count) + rng.random(count)) / count).clip(1e-12, 1 - 1e-12)

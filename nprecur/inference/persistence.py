@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..estimators.least_squares import LeastSquares
 from ..timeline import Timeline
+from .shocks import correlation
 
 MAX_TEST_ROWS = 20_000
 _MIN_TEST_ROWS = 20
@@ -47,8 +48,21 @@ def recurrence_index(x: Floats, timeline: Timeline) -> float:
         shares[i] = np.count_nonzero(distance <= step) / max(pairs, 1)
     seen = shares > 0
     if seen.sum() < 2:
-        return np.nan
-    return 1 + float(LeastSquares(np.log(shares[seen]), np.log(lags[seen])).slopes[0])
+        return 0.0
+    return float(
+        np.clip(1 + LeastSquares(np.log(shares[seen]), np.log(lags[seen])).slopes[0], 0, 1)
+    )
+
+
+def has_drift(x: Floats, timeline: Timeline) -> bool:
+    """Tell whether a series' changes have a mean, or it keeps to a steep trend."""
+    later, earlier = timeline.neighbours(x)
+    if len(later) < _MIN_TEST_ROWS:
+        return False
+    changes = later - earlier
+    batches = np.array([batch.mean() for batch in np.array_split(changes, 20)])
+    on_trend = abs(correlation(x, timeline.dates.astype(float))) > 0.98
+    return bool(on_trend or abs(batches.mean()) > 3 * batches.std(ddof=1) / 20**0.5)
 
 
 def unit_root_tests(x: Floats, timeline: Timeline, kpss_lags: int | str) -> UnitRootTests:

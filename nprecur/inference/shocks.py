@@ -1,4 +1,4 @@
-"""One-period shocks to returns and to their predictor."""
+"""One-period shocks to returns and to their predictors."""
 
 from typing import NamedTuple
 
@@ -7,30 +7,34 @@ import numpy as np
 from ..arrays import Floats, Integers, dot
 from ..estimators.least_squares import LeastSquares
 
+PERSISTENT = 0.8  # the root above which a predictor's shocks can bias its slope
+
 
 class OnePeriod(NamedTuple):
     """The series behind a predictive regression, in time order, with NaN where missing."""
 
     returns: Floats
-    predictor: Floats
-    previous: Floats  # the predictor one period earlier
+    predictors: Floats
+    previous: Floats  # the predictors one period earlier
     origins: Integers  # the position of each row of the regression
     horizon: int
 
-    @property
-    def independent_returns(self) -> float:
-        """How many non-overlapping returns the rows amount to."""
-        return len(self.origins) / self.horizon
+    def select(self, positions: list[int]) -> "OnePeriod":
+        """Keep some of the predictors."""
+        return self._replace(
+            predictors=self.predictors[:, positions], previous=self.previous[:, positions]
+        )
 
 
 class Shocks(NamedTuple):
-    """Residuals on the lagged predictor, with coefficients corrected for small-sample bias."""
+    """Residuals on the lagged predictors, with coefficients corrected for small-sample bias."""
 
     returns: Floats
-    predictor: Floats
-    correlation: float
-    root: float
-    slope: float
+    predictors: Floats
+    correlations: Floats
+    roots: Floats
+    slopes: Floats
+    biases: Floats  # what least squares adds to the slopes (Stambaugh, 1999)
 
 
 def correlation(a: Floats, b: Floats) -> float:
@@ -40,20 +44,51 @@ def correlation(a: Floats, b: Floats) -> float:
     return dot(a, b) / (dot(a, a) ** 0.5 * dot(b, b) ** 0.5 or 1.0)
 
 
+def corrected_root(root: "float | Floats", size: int) -> Floats:
+    """Take the first-order bias out of a least-squares AR(1) coefficient (Kendall, 1954)."""
+    return np.minimum(root + (1 + 3 * root) / size, 1.0)
+
+
 def estimate_shocks(series: OnePeriod) -> Shocks:
-    """Regress the return and the predictor on the lagged predictor."""
-    known = ~np.isnan(series.returns + series.predictor + series.previous)
-    shocks = np.full((2, len(known)), np.nan)
+    """Regress the return on the lagged predictors, and each of those on its own lag."""
+    known = ~np.isnan(series.returns + (series.predictors + series.previous).sum(axis=1))
+    count = series.predictors.shape[1]
+    returns = np.full(len(known), np.nan)
+    predictors = np.full(series.predictors.shape, np.nan)
     size = int(known.sum())
-    if size < 3:
-        return Shocks(shocks[0], shocks[1], np.nan, 1.0, 0.0)
-    returns, predictor, previous = (values[known] for values in series[:3])
-    forecast = LeastSquares(returns, previous)
-    persistence = LeastSquares(predictor, previous)
-    u = forecast.residuals
-    v = persistence.residuals
-    shocks[0, known] = u
-    shocks[1, known] = v
-    root = min(1.0, persistence.slopes[0] + (1 + 3 * persistence.slopes[0]) / size)
-    slope = forecast.slopes[0] + LeastSquares(u, v).slopes[0] * (root - persistence.slopes[0])
-    return Shocks(shocks[0], shocks[1], correlation(u, v), root, slope)
+    if size < 3 or not count:
+        return Shocks(
+            returns,
+            predictors,
+            np.full(count, np.nan),
+            np.ones(count),
+            np.zeros(count),
+            np.zeros(count),
+        )
+    previous = series.previous[known]
+    forecast = LeastSquares(series.returns[known], previous)
+    own = list(map(LeastSquares, series.predictors[known].T, previous.T))
+    returns[known] = u = forecast.residuals
+    predictors[known] = v = np.column_stack([each.residuals for each in own])
+    seen = np.array([each.slopes[0] for each in own])
+    roots = corrected_root(seen, size)
+    biases = -LeastSquares(u, v).slopes * (roots - seen)
+    return Shocks(
+        returns,
+        predictors,
+        np.array([correlation(u, each) for each in v.T]),
+        roots,
+        forecast.slopes - biases,
+        biases,
+    )
+
+
+def slope_biases(series: OnePeriod) -> Floats:
+    """Return the bias in each persistent predictor's slope over the horizon, where it is plain."""
+    shocks = estimate_shocks(series)
+    is_plain = (shocks.roots > PERSISTENT) & (shocks.correlations**2 * len(series.origins) > 9)
+    return (
+        shocks.biases
+        * is_plain
+        * (shocks.roots[:, None].clip(0) ** np.arange(max(series.horizon, 1))).sum(axis=1)
+    )

@@ -1,30 +1,19 @@
-"""Standard errors and intervals for the mean, the variance and slopes."""
+"""Standard errors and intervals for the mean, slopes, the variance and quantiles."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats
+from ..arrays import Floats
 from ..estimators.estimate import Estimate
-from ..kinds import CONTINUOUS, Bandwidth
+from ..estimators.fit import Fit, Weights
+from ..estimators.variance import Factor
+from ..estimators.weights import Contrast, ExplicitWeights
 from ..lazy import cached_property
-from ..sums.interface import FitRule
-from ..sums.kernels import FLAT
-from .covariance import (
-    Autocorrelated,
-    Banded,
-    Hodrick,
-    Independent,
-    NeweyWest,
-    Overlap,
-    Weighting,
-    critical_value,
-)
-from .shocks import OnePeriod, estimate_shocks
+from .errors import ErrorModel, Serial
 
-COV_TYPES = ("kt", "kt_asymptotic", "HAC", "hodrick", "overlap")
-OVERLAP_TYPES = COV_TYPES[3:]
+Limits = tuple[Floats, Floats]
 
 
 class Estimates(NamedTuple):
@@ -33,252 +22,202 @@ class Estimates(NamedTuple):
     centre: Floats
     se: Floats
 
-    def interval(self, quantile: float) -> tuple[Floats, Floats]:
+    def interval(self, quantile: float) -> Limits:
         """Return the centre less and plus `quantile` standard errors."""
         return self.centre - quantile * self.se, self.centre + quantile * self.se
 
 
 class Uncertainty:
-    """Inference for an estimate under one covariance type. Methods take finite points."""
+    """Inference for an estimate under one model of its errors. Methods take finite points.
 
-    def __init__(
-        self,
-        estimate: Estimate,
-        cov_type: str = "kt",
-        maxlags: int | None = None,
-        one_period: OnePeriod | None = None,
-    ) -> None:
-        self.estimate = estimate
-        self.cov_type = cov_type
-        self._engine = estimate.regression.engine
-        self.has_one_regressor = self._engine.kinds == (CONTINUOUS,)
-        self._regression = estimate.regression
-        self._maxlags = maxlags
-        self._one_period = one_period
+    Corrected estimates also lose the `biases` of the regressors' slopes.
+    """
 
-    @property
-    def maxlags(self) -> int:
-        """The lags of the HAC sum."""
-        size = self._regression.timeline.size
-        usual = max(self._regression.selector.leave_out, int(4 * (size / 100) ** (2 / 9)))
-        return usual if self._maxlags is None else self._maxlags
+    def __init__(self, errors: ErrorModel, biases: Floats) -> None:
+        self.biases = biases
+        self.errors = errors
+        self.estimate: Estimate = errors.estimate
 
-    @property
-    def correcting_degree(self) -> int:
-        """The degree of the fit that centres bias-corrected intervals."""
-        return min(3 if self.estimate.choice.degree else 2, self._engine.highest_degree)
-
-    @cached_property
-    def covariance(self) -> Independent:
-        """The dependence assumed for the mean's errors."""
-        if self.cov_type not in OVERLAP_TYPES:
-            return self._covariance_of(self.estimate.mean_curve.left_out_residuals)
-        assert self._one_period is not None
-        if self.cov_type == "hodrick":
-            return Hodrick(self._one_period)
-        if not self.has_one_regressor:  # The adjustment is derived for one predictor.
-            return self.hodrick
-        return Overlap(self._one_period, estimate_shocks(self._one_period))
-
-    @cached_property
-    def hodrick(self) -> Hodrick:
-        """Hodrick's part of the covariance under overlap."""
-        assert self._one_period is not None
-        return Hodrick(self._one_period, self._one_period.independent_returns)
-
-    def error_of_sums(self, weighting: Weighting, points: Floats) -> Floats:
-        """Return the error that the overlapping sums' own residuals imply.
-
-        It holds what Hodrick's misses where returns are predictable, but alone it is too small.
-        """
-        sums = Banded(self.estimate.residuals, self._regression.timeline, self._shared_returns)
-        return np.sqrt(_times(self.estimate.noise(points), sums.of_fit(weighting, points)))
-
-    @property
-    def _shared_returns(self) -> Floats:
-        """The share of its returns that a sum has in common with the next, the one after, ..."""
-        assert self._one_period is not None
-        return 1 - np.arange(1, self._one_period.horizon) / self._one_period.horizon
-
-    def quantile(self, alpha: float) -> float:
-        """Return the critical value of pointwise intervals."""
-        return critical_value(alpha, self.covariance.degrees_of_freedom)
-
-    def local_nobs(self, points: Floats, bw: Bandwidth | None = None) -> Floats:
-        """Return the kernel mass at each point, in rows."""
-        return self._engine.mass(bw or self.estimate.choice.bw, points)
-
-    def extrapolated(self, points: Floats, local_nobs: Floats) -> Flags:
-        """Mark the points beyond the sample's range, or with less than one row's weight."""
-        return self._engine.outside(points) | (local_nobs < 1 - 1e-9)
+    def fit(self, corrected: bool, for_slopes: bool = False, of: Fit | None = None) -> Fit:
+        """Return the mean, or another fit, corrected for smoothing bias if asked."""
+        fit = of or self.estimate.mean
+        return fit.corrected(for_slopes, isinstance(self.errors, Serial)) if corrected else fit
 
     def mean(self, points: Floats, corrected: bool) -> Estimates:
-        """Return the fit, or the bias-corrected fit, with its error."""
-        weighting = self.mean_weighting(corrected)
-        centre = self._regression.smoother.fit(weighting.bw, weighting.rule, points)
-        if self.cov_type == "kt_asymptotic" and not corrected:
-            variance = self._asymptotic(self.estimate.variance(points), points, weighting.bw)
-            return Estimates(centre, np.sqrt(variance))
-        return Estimates(centre, self._error(weighting, points, corrected))
+        """Return the fit with its error."""
+        fit = self.fit(corrected)
+        tilt = (
+            (points - fit.rows.x.mean(axis=0)) @ self.biases
+            if corrected and self.biases.any()
+            else 0.0
+        )
+        return Estimates(fit(points) - tilt, self._error(fit, points, None))
 
     def slope(self, points: Floats, regressor: int, corrected: bool) -> Estimates:
         """Return the slope in one continuous regressor at each point, with its error."""
-        weighting = self._slope_weighting(regressor, corrected)
+        fit = self.fit(corrected, for_slopes=True)
+        slopes = fit.weights(points, regressor).apply(fit.response) + fit.offset(points, regressor)
         return Estimates(
-            weighting.at(points).apply(self._regression.y),
-            self._error(weighting, points, corrected),
+            slopes - corrected * self.biases[regressor], self._error(fit, points, regressor)
         )
 
     def average_slope(self, regressor: int, corrected: bool) -> Estimates:
         """Return the slope averaged over the sample, with its error."""
-        weights = self._slope_weighting(regressor, corrected).at(None).average_weights()
-        centre = (weights * (self._regression.y - self._regression.smoother.offset)).sum()
-        if self.covariance.local:
-            weights *= np.sqrt(self._noise(None))
-        return Estimates(np.array([centre]), np.sqrt([self.covariance.of_sum(weights)]))
+        fit = self.fit(corrected, for_slopes=True)
+        columns = average_weights(fit, None, regressor)[:, None]
+        centre, se = self.of_sums(fit, columns)
+        return Estimates(
+            centre + fit.offset(fit.rows.x, regressor) - corrected * self.biases[regressor], se
+        )
+
+    def contrast(
+        self, points: Floats | None, regressor: int, levels: Floats, corrected: bool
+    ) -> Estimates:
+        """Return the fit at a category's second level less that at its first, by point or on average."""
+        fit = self.fit(corrected)
+        base, other = (
+            with_value(fit.rows.x if points is None else points, regressor, level)
+            for level in levels
+        )
+        if points is None:
+            return self.of_sums(
+                fit, (average_weights(fit, other) - average_weights(fit, base))[:, None]
+            )
+        return self.of_weights(fit, Contrast(fit, other, base))
+
+    def of_sums(self, fit: Fit, columns: Floats) -> Estimates:
+        """Return the sums of a fit's response that some columns of weights give, with errors."""
+        return self.of_weights(fit, ExplicitWeights(columns))
+
+    def of_weights(self, fit: Fit, weights: Weights) -> Estimates:
+        """Apply any weights to a fit's response, with errors."""
+        return Estimates(
+            weights.apply(fit.response), np.sqrt(self.errors.variances(fit, weights, None))
+        )
 
     def variance(self, points: Floats) -> Estimates:
         """Return the variance function with its error."""
-        estimate = self.estimate
-        centre = estimate.variance(points)
-        if self.cov_type in OVERLAP_TYPES:
-            return Estimates(centre, _times(centre, self._relative_error_under_overlap(points)))
-        if self.cov_type == "kt_asymptotic":
-            variance = self._asymptotic(estimate.variance_noise(points), points, estimate.bw_var)
-            return Estimates(centre, np.sqrt(variance))
-        return Estimates(
-            centre, self._variance_error(self._weighting(FitRule(0), estimate.bw_var), points)
-        )
+        centre = self.estimate.variance(points)
+        relative = [factor.relative(points, False)[1] for factor in self._factors]
+        with np.errstate(all="ignore"):
+            return Estimates(centre, np.where(centre == 0, 0.0, centre * np.hypot.reduce(relative)))
 
-    def variance_band(
-        self, points: Floats, value: Estimates, alpha: float, corrected: bool = True
-    ) -> tuple[Floats, Floats]:
+    def variance_band(self, points: Floats, alpha: float, corrected: bool = True) -> Limits:
         """Return an interval for the variance function, formed in logs."""
-        estimate = self.estimate
-        quantile = self.quantile(alpha)
-        lower, upper = value.interval(quantile)
-        smaller = larger = value.centre
-        if self.cov_type in OVERLAP_TYPES:
-            noise = estimate.noise(points)
-            smaller = np.minimum(smaller, noise)
-            larger = np.maximum(larger, noise)
-        elif corrected:
+        quantile = self.errors.quantile(alpha)
+        down = up = np.zeros(len(points))
+        for factor in self._factors:
             # A quadratic's interval allows for smoothing bias, but alone it could be negative.
-            quadratic = self._quadratic_in_variance
-            centre = estimate.variance_curve.smoother.fit(quadratic.bw, quadratic.rule, points)
-            limits = Estimates(centre, self._variance_error(quadratic, points)).interval(quantile)
-            lower = np.minimum(lower, limits[0])
-            upper = np.maximum(upper, limits[1])
-        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-            down, up = (np.exp(limit / value.centre - 1) for limit in (lower, upper))
-            positive = value.centre > 0
-            return np.where(positive, smaller * down, smaller), np.where(
-                positive, larger * up, upper
-            )
+            kinds = (False, True) if corrected else (False,)
+            limits = [factor.relative(points, kind).interval(quantile) for kind in kinds]
+            down = np.hypot(down, np.min(limits, axis=(0, 1)))
+            up = np.hypot(up, np.max(limits, axis=(0, 1)))
+        centre = self.estimate.variance(points)
+        with np.errstate(all="ignore"):
+            return centre * np.exp(-down), np.where(centre == 0, 0.0, centre * np.exp(up))
 
-    def mean_weighting(self, corrected: bool) -> Weighting:
-        """Return the weights of the fit, or of the bias-corrected fit."""
-        degree = self.estimate.choice.degree
-        bw = self.estimate.choice.bw
-        if not corrected:
-            return self._weighting(FitRule(degree), bw)
-        # A cubic's bias is of the same order as a quadratic's, so that needs a narrower window.
-        bw = (bw[0] * 2 / 3,) if degree == 2 else self._sharpened(bw)
-        return self._weighting(FitRule(self.correcting_degree), bw)
+    def observation_interval(self, points: Floats, error: Floats, alpha: float) -> Limits:
+        """Return the limits for a new observation, given the fit's own error."""
+        from scipy.special import ndtri
 
-    def _slope_weighting(self, regressor: int, corrected: bool) -> Weighting:
-        weighting = self.mean_weighting(corrected)
-        if corrected and not self.has_one_regressor:
-            # At the wider bandwidths of several regressors, a quadratic's slope is too biased.
-            return weighting._replace(
-                rule=FitRule(min(3, self._engine.highest_degree), 1 + regressor)
-            )
-        # A uniform kernel's local constant is a step function, whose derivative says nothing.
-        steps = self._engine.kernel == FLAT and weighting.bw[regressor] < math.inf
-        return weighting._replace(
-            rule=FitRule(max(weighting.rule.degree, int(steps)), 1 + regressor)
-        )
-
-    @property
-    def _quadratic_in_variance(self) -> Weighting:
-        bw = self._sharpened(self.estimate.bw_var)
-        return self._weighting(FitRule(min(2, self.correcting_degree)), bw)
-
-    def _sharpened(self, bw: Bandwidth) -> Bandwidth:
-        """Return the bandwidth of a fit that is to take little bias from other categories."""
-        pairs = zip(bw, self._engine.kinds, strict=True)
-        return tuple(each if kind == CONTINUOUS else each / 100 for each, kind in pairs)
-
-    def _weighting(self, rule: FitRule, bw: Bandwidth) -> Weighting:
-        return Weighting(self._engine, bw, rule)
-
-    def _noise(self, points: Floats | None) -> Floats:
-        asymptotic = self.cov_type == "kt_asymptotic"
-        return self.estimate.variance(points) if asymptotic else self.estimate.noise(points)
-
-    def _error(self, weighting: Weighting, points: Floats, corrected: bool) -> Floats:
-        if not self.covariance.local:
-            error = np.sqrt(self._spread(self.covariance, weighting, points))
-            unadjusted = self.cov_type == "overlap" and not self.has_one_regressor
-            if corrected and unadjusted:
-                return np.maximum(error, self.error_of_sums(weighting, points))
-            return error
-        if corrected and np.any(np.divide(self.estimate.choice.bw, 2) > self.estimate.bw_var):
-            # The variance changes within the mean's window, so each row needs its own.
-            weighting = weighting._replace(variances=self._noise(None))
-            return np.sqrt(self._spread(self.covariance, weighting, points))
-        return np.sqrt(
-            _times(self._noise(points), self._spread(self.covariance, weighting, points))
-        )
-
-    def _spread(self, covariance: Independent, weighting: Weighting, points: Floats) -> Floats:
-        """Return a fit's variance. Far from the data, where shrinking is bias, none is assumed."""
-        variance = covariance.of_fit(weighting, points)
-        if weighting.rule.degree == 0:
-            return variance
-        far = self._engine.far_from_data(weighting.bw, weighting.rule, points) & ~np.isnan(variance)
-        if far.any():
-            unshrunk = weighting._replace(rule=weighting.rule._replace(shrink=False))
-            with np.errstate(over="ignore", invalid="ignore"):
-                wide = covariance.of_fit(unshrunk, points[far])
-            variance[far] = np.where(np.isnan(wide), np.inf, np.maximum(wide, variance[far]))
-        return variance
-
-    def _asymptotic(self, level: Floats, points: Floats, bw: Bandwidth) -> Floats:
-        """Return Eq. (3)'s variance, for a kernel scaled to integrate to one."""
-        kernel = self._engine.kernel
-        constant = kernel.times(kernel).integral() / kernel.integral()
-        constant **= self._engine.kinds.count(CONTINUOUS)
-        with np.errstate(divide="ignore"):
-            return _times(level, constant / self.local_nobs(points, bw))
-
-    def _covariance_of(self, residuals: Floats) -> Independent:
-        timeline = self._regression.timeline
-        leave_out = self._regression.selector.leave_out
-        if self.cov_type == "HAC":
-            return NeweyWest(residuals, timeline, self.maxlags)
-        if self.cov_type == "kt" and leave_out:
-            return Autocorrelated(residuals, timeline, leave_out)
-        return Independent(residuals)
-
-    def _variance_error(self, weighting: Weighting, points: Floats) -> Floats:
-        """Apply the mean's formula to the squared residuals."""
         estimate = self.estimate
-        covariance = self._covariance_of(estimate.variance_curve.left_out_residuals)
-        spread = self._spread(covariance, weighting, points)
-        return np.sqrt(
-            _times(estimate.variance_noise(points), spread) if covariance.local else spread
+        levels = np.array([alpha / 2, 0.5, 1 - alpha / 2])
+        deviations = np.sqrt(estimate.variance.noise(points))[:, None]
+        lower, median, upper = (deviations * estimate.distribution.quantiles(points, levels)).T
+        centre = estimate.mean(points) + median
+        margin = -float(ndtri(alpha / 2)) * error
+        return (
+            (centre - np.hypot(median - lower, margin)).clip(*estimate.support),
+            (centre + np.hypot(upper - median, margin)).clip(*estimate.support),
         )
 
-    def _relative_error_under_overlap(self, points: Floats) -> Floats:
-        """Treat the errors as Gaussian moving sums, whose squares have known correlations."""
-        squares = Banded(
-            self.estimate.residuals, self._regression.timeline, self._shared_returns**2
-        )
-        return np.sqrt(2 * self._spread(squares, self._quadratic_in_variance, points))
+    def quantile_limits(self, points: Floats, levels: Floats, alpha: float) -> Limits:
+        """Return confidence limits for quantiles, from the errors of the mean, scale and shape."""
+        estimate = self.estimate
+        distribution = estimate.distribution
+        quantile = self.errors.quantile(alpha)
+        standardised = distribution.quantiles(points, levels)
+        inflation = 1 + estimate.regression.block / 2
+        below, above = distribution.limits(points, levels, quantile * math.sqrt(inflation))
+        deviations = np.sqrt(estimate.variance.noise(points))[:, None]
+        plain = estimate.mean(points)[:, None]
+        corrected = self.mean(points, corrected=True)
+        relative = np.hypot.reduce([each.relative(points, False).se for each in self._factors])
+        with np.errstate(all="ignore"):
+            scale = np.nan_to_num(deviations * standardised * relative[:, None] / 2)
+        shared = quantile * np.hypot(corrected.se[:, None], scale)
+        bias = corrected.centre[:, None] - plain
+        centre = plain + deviations * standardised
+        lower = centre + np.minimum(bias, 0) - np.hypot(shared, deviations * (standardised - below))
+        upper = centre + np.maximum(bias, 0) + np.hypot(shared, deviations * (above - standardised))
+        # Where not one nearby row is to be expected beyond a quantile, it could be any distance out.
+        nearby = np.minimum(distribution.nobs(points), 2.5 * self._nearby(points))[:, None]
+        lower[nearby * levels < 1] = -np.inf
+        upper[nearby * (1 - levels) < 1] = np.inf
+        return lower.clip(*estimate.support), upper.clip(*estimate.support)
+
+    def _nearby(self, points: Floats) -> Floats:
+        """Count the rows within a standard deviation of each point, in its sparsest regressor."""
+        counts = [self.estimate.mean.local_nobs(points)]
+        for column, at in zip(self.estimate.rows.x.T, points.T, strict=True):
+            ends = np.sort(column).searchsorted(at + column.std() * np.array([[-1], [1]]))
+            counts.append(ends[1] - ends[0])
+        return np.min(counts, axis=0)
+
+    def _error(self, fit: Fit, points: Floats, slope_in: int | None) -> Floats:
+        """Return a fit's error. Far from the data, where shrinking is bias, none is assumed."""
+        if not len(points):
+            return np.empty(0)
+        at = points if slope_in is None else None
+        variance = self.errors.variances(fit, fit.weights(points, slope_in), at)
+        far = fit.far_from_data(points) & ~np.isnan(variance)
+        if far.any() and self.estimate.mean.residuals.any():
+            with np.errstate(over="ignore", invalid="ignore"):
+                unshrunk = fit.weights(points[far], slope_in, shrink=False)
+                wide = self.errors.variances(fit, unshrunk, None)
+            variance[far] = np.where(np.isnan(wide), np.inf, np.maximum(wide, variance[far]))
+        return np.sqrt(variance)
+
+    @cached_property
+    def _factors(self) -> list["_Spread"]:
+        return [_Spread(factor, self.errors) for factor in self.estimate.variance.factors]
 
 
-def _times(level: Floats, factor: Floats) -> Floats:
-    """Multiply, taking zero times infinity as zero: data without noise have no error."""
-    with np.errstate(over="ignore"):
-        return level * np.where((level == 0) & (factor == np.inf), 0.0, factor)
+class _Spread:
+    """The error of one factor of the variance."""
+
+    def __init__(self, factor: Factor, errors: ErrorModel) -> None:
+        self._factor = factor
+        levels = factor.value(None)
+        relative = factor.fit.y / np.where(levels > 0, levels, np.inf) - 1
+        self._covariances = errors.of_squares(levels, relative)
+
+    def relative(self, points: Floats, corrected: bool) -> Estimates:
+        """Return how far a fit of the squares lies from the factor, and its error, over the factor."""
+        positions, value, fit, rougher = self._factor
+        points = points[:, positions]
+        if not len(points):
+            return Estimates(np.empty(0), np.empty(0))
+        level = value(points)
+        fit = rougher().corrected() if corrected else fit
+        variance = fit.weights(points).variances(self._covariances).max(axis=0)
+        with np.errstate(all="ignore"):
+            gap = fit(points) / level - 1 if corrected else np.zeros(len(points))
+            error = np.sqrt(np.maximum(variance, 0)) / level
+        return Estimates(np.nan_to_num(gap), np.where(np.isnan(error), np.inf, error))
+
+
+def with_value(points: Floats, regressor: "int | list[int]", value: "float | Floats") -> Floats:
+    """Copy some points, with one regressor set."""
+    points = points.copy()
+    points[:, regressor] = value
+    return points
+
+
+def average_weights(fit: Fit, points: Floats | None, slope_in: int | None = None) -> Floats:
+    """Return each row's weight in the average of a fit, or of its slope, wherever that exists."""
+    weights = fit.weights(points, slope_in)
+    shares = np.isfinite(weights.apply(fit.response)) * 1.0
+    if fit.rows.weights is not None and len(shares) == len(fit.rows.weights):
+        shares *= fit.rows.weights
+    return weights.transposed(shares / (shares.sum() or 1.0)) * (1.0 if shares.any() else np.nan)

@@ -4,9 +4,11 @@ import datetime
 import importlib
 import io
 import json
+import lzma
 import math
 import sys
 import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
@@ -20,7 +22,20 @@ from .. import __version__
 
 State = dict[str, Any]
 _MANIFEST = "nprecur.json"
-_DAMAGE = (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, OSError, RuntimeError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    KeyError,
+    ValueError,
+    TypeError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    IndexError,
+    AttributeError,
+    zlib.error,
+    lzma.LZMAError,
+    OverflowError,
+)
 
 
 def pack(state: State, version: int) -> bytes:
@@ -110,6 +125,8 @@ def _encode(value: object, arrays: dict[int, np.ndarray], name: object) -> Any:
             return {"timestamp": value.isoformat()}
         case datetime.date():
             return {"date": value.isoformat()}
+        case datetime.timedelta():
+            return {"timedelta": pd.Timedelta(value).isoformat()}
         case pd.Interval():
             return {"interval": [inner(value.left), inner(value.right), value.closed]}
     if (path := _import_path(value)) is not None:
@@ -138,19 +155,48 @@ def _describe_index(index: pd.Index) -> tuple[Any, ...]:
 
 
 def _describe_dates(index: pd.DatetimeIndex) -> tuple[Any, ...]:
-    # A custom calendar's name would lose its holidays, so such a frequency is not kept.
-    named = index.freq is not None and "<" not in index.freqstr and "C" not in index.freqstr
-    freq = index.freqstr if named else None
+    freq: Any = index.freqstr
+    if hasattr(index.freq, "weekmask"):  # A custom calendar's name would lose its holidays.
+        freq = [
+            type(index.freq).__name__,
+            index.freq.n,
+            index.freq.weekmask,
+            np.array(index.freq.holidays, "datetime64[D]"),
+        ]
+    elif type(index.freq) is pd.DateOffset:
+        freq = ["DateOffset", index.freq.n, index.freq.kwds]
     if index.tz is None:
         return index.to_numpy(), None, freq
-    zone = str(index.tz)
-    try:
-        index.tz_convert(zone)
-    except (KeyError, ValueError):
-        raise ValueError(
-            f"Cannot store the time zone {zone!r}. Use tz_convert with a name such as 'UTC'."
-        ) from None
+    # A fixed offset's name, such as CET, could be mistaken for a zone with summer time.
+    offset = index.tz.utcoffset(None)
+    file = getattr(index.tz, "_filename", None)
+    zone: Any = str(index.tz) if file is None else "dateutil/" + file.rpartition("zoneinfo/")[2]
+    if offset is not None and zone != "UTC":
+        zone = [offset.total_seconds(), index.tz.tzname(None)]
+    else:
+        try:
+            index.tz_convert(zone)
+        except (KeyError, ValueError):
+            raise ValueError(
+                f"Cannot store the time zone {zone!r}. Use tz_convert with a name such as 'UTC'."
+            ) from None
     return index.tz_convert(None).to_numpy(), zone, freq
+
+
+def _build_dates(values: Any, zone: Any, freq: Any) -> pd.DatetimeIndex:
+    if isinstance(zone, list):
+        zone = datetime.timezone(datetime.timedelta(seconds=zone[0]), *filter(None, zone[1:]))
+    index = pd.DatetimeIndex(values)
+    index = index.tz_localize("UTC").tz_convert(zone) if zone else index
+    if isinstance(freq, list):
+        name, count, *rest = freq
+        details = (
+            rest[0] if name == "DateOffset" else {"weekmask": rest[0], "holidays": list(rest[1])}
+        )
+        freq = getattr(pd.offsets, name)(count, **details)
+    with suppress(ValueError):  # pandas renames frequencies; the dates stand without one
+        index = pd.DatetimeIndex(index, freq=freq)
+    return index
 
 
 def _import_path(value: object) -> list[str] | None:
@@ -191,10 +237,7 @@ def _build_index(kind: str, names: list[Any], *content: object) -> pd.Index:
         case "period", (ordinals, freq):
             index = pd.PeriodIndex.from_ordinals(ordinals, freq=freq)
         case "datetime", (values, zone, freq):
-            index = pd.DatetimeIndex(values)
-            index = index.tz_localize("UTC").tz_convert(zone) if zone else index
-            with suppress(ValueError):  # pandas renames frequencies; the dates stand without one
-                index = pd.DatetimeIndex(index, freq=freq)
+            index = _build_dates(values, zone, freq)
         case "plain", (values,):
             index = pd.Index(values)
         case "objects", (values, dtype):
@@ -222,6 +265,7 @@ _DECODERS: dict[str, Any] = {
     "missing": lambda text: pd.NaT if text == "NaT" else pd.NA,
     "period": lambda content: pd.Period(ordinal=content[0], freq=content[1]),
     "timestamp": pd.Timestamp,
+    "timedelta": pd.Timedelta,
     "date": datetime.date.fromisoformat,
     "interval": lambda content: pd.Interval(*content),
     "import": lambda content: _import(*content),

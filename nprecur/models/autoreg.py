@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 
 from .. import limits
-from ..options import lists_options, whole_number
+from ..options import is_word, lists_options, whole_number
 from ..results.autoreg_results import NPAutoRegResults
-from ..sample.aligned import Regressor
-from ..sample.formula import Sides
+from ..sample.formula import Formula
 from ..sample.observations import Observations, from_arrays
+from ..sample.row_options import RowOptions
 from .base import Model, documents_common_options
+from .lags import choose_lags, with_lags
 
 
 @documents_common_options
@@ -24,8 +25,11 @@ class NPAutoReg(Model[NPAutoRegResults]):
     ----------
     endog : array_like
         The series.
-    lags : int or list of int
-        How many lags, or which ones, such as ``[1, 12]``. Each has its own bandwidth.
+    lags : int, list of int or "cv"
+        How many lags, or which ones, such as ``[1, 12]``. Each has its own bandwidth. "cv" chooses
+        up to 8. In a formula with smooth terms, those that it lacks are added as linear ones.
+    exog : array_like or DataFrame, optional
+        Outside regressors, of the same period as the response.
     {common}
 
     Examples
@@ -43,33 +47,48 @@ class NPAutoReg(Model[NPAutoRegResults]):
     def __init__(
         self,
         endog: object,
-        lags: int | list[int] = 1,
+        lags: int | list[int] | str = 1,
         *,
+        exog: object = None,
         kernel: str = "gaussian",
-        degree: int | str = 0,
+        degree: int | str | None = None,
+        adaptive: bool | None = None,
         compact_set: object = None,
         leave_out: int | str = "auto",
+        weights: object = None,
+        groups: object = None,
         dates: object = None,
         freq: object = None,
         missing: str = "drop",
     ) -> None:
-        regressors = [Regressor(0, lag) for lag in _read_lags(lags)]
-        self._build(from_arrays(endog, endog, dates, freq), regressors, locals(), 0, True)
+        options = dict(locals())
+        self.chooses_lags = is_word(lags, "cv")
+        self._observations = data = from_arrays(
+            endog, exog, RowOptions(dates, freq, groups, weights)
+        )
+        self._lags = _read_lags(choose_lags(data) if self.chooses_lags else lags)
+        self._build(with_lags(data, self._lags), options)
 
     @property
     def lags(self) -> list[int]:
-        """The lags."""
-        return list(self.frame.lags)
+        """The lags, as given or as chosen."""
+        return list(self._lags)
+
+    @property
+    def observations(self) -> Observations:
+        """The series as they were read, without the lags."""
+        return self._observations
 
     @classmethod
-    def _terms(cls, formula: str, left: str | None, right: tuple[str, ...]) -> Sides:
-        series = [left, *right] if left else right
-        if len(series) != 1:
+    def _complete(cls, formula: str, parsed: Formula) -> Formula:
+        if parsed.response is not None:
+            return parsed
+        if len(parsed.regressors) != 1 or parsed.effects:
             raise ValueError(
-                f"An autoregression's formula names one series, as in 'np.log(rate)'; got "
-                f"{formula!r}. To use another regressor, see NPRegression."
+                "An autoregression's formula names one series, as in 'np.log(rate)', or that and outside "
+                f"regressors, as in 'infl ~ unemp'; got {formula!r}."
             )
-        return series[0], ()
+        return Formula(parsed.regressors[0], ())
 
     @classmethod
     def from_observations(cls, data: Observations, keywords: Mapping[str, Any]) -> Self:
@@ -79,10 +98,11 @@ class NPAutoReg(Model[NPAutoRegResults]):
 def _read_lags(lags: Any) -> tuple[int, ...]:
     listed = np.ndim(lags) == 1 and len(lags) > 0
     given = [
-        whole_number(lag, "lags", 1, ", or a list of them") for lag in (lags if listed else [lags])
+        whole_number(lag, "lags", 1, ", a list of them, or 'cv'")
+        for lag in (lags if listed else [lags])
     ]
     count = len(given) if listed else given[0]
-    limits.REGRESSORS.check(count, f"The number of regressors, {count},")
+    limits.COLUMNS.check(count, f"The number of regressors, {count},")
     if len(set(given)) < len(given):
         raise ValueError(f"lags must differ from each other; got {lags!r}.")
     return tuple(given) if listed else tuple(range(1, given[0] + 1))

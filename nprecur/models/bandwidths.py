@@ -14,11 +14,15 @@ from ..options import is_word
 
 
 class PerRegressor:
-    """Checks options against a model's regressors."""
+    """Checks options against a model's regressors, or only those `among` them that are smoothed."""
 
-    def __init__(self, names: Sequence[str], kinds: Kinds) -> None:
-        self._names = list(names)
-        self._kinds = kinds
+    def __init__(
+        self, names: Sequence[str], kinds: Kinds, among: Sequence[int] | None = None
+    ) -> None:
+        self._among = range(len(kinds)) if among is None else among
+        self._names = [names[k] for k in self._among]
+        self._kinds = tuple(kinds[k] for k in self._among)
+        self._everything = every_bandwidth(kinds)
 
     def bandwidth(self, bw: Any, option: str, alternative: str = "") -> Bandwidth:
         """Check one bandwidth for all regressors, or one for each."""
@@ -29,7 +33,10 @@ class PerRegressor:
             if all(
                 h > 0 if kind == CONTINUOUS else 0 <= h <= 1 or h == math.inf for h, kind in pairs
             ):
-                return tuple(h if kind == CONTINUOUS else min(h, 1.0) for h, kind in pairs)
+                given = dict(zip(self._among, values, strict=True))
+                return tuple(
+                    min(given.get(k, high), high) for k, (_, high) in enumerate(self._everything)
+                )
         valid = f"one positive number, np.inf, or one of those for each of {self._names}"
         if set(self._kinds) != {CONTINUOUS}:
             valid += ", with a weight from 0 to 1 for a category"
@@ -37,13 +44,13 @@ class PerRegressor:
 
     def request(self, bw: Any, bw_set: Any, option: str, n_visits: int) -> Request:
         """Check a bandwidth option together with its set."""
-        everything = every_bandwidth(self._kinds)
+        everything = self._everything
         if not is_word(bw, "cv"):
             if bw_set is not None:
                 raise ValueError(
                     f"{option}_set limits a search, so it needs {option}='cv'. Drop one of them."
                 )
-            return Request(everything, self.bandwidth(bw, option, "'cv', "))
+            return Request(everything, bw=self.bandwidth(bw, option, "'cv', "))
         if bw_set is None:
             return Request(everything)
         valid = "a BandwidthSet, or (low, high) with 0 <= low <= high and high > 0"
@@ -56,7 +63,8 @@ class PerRegressor:
             if not 0 <= low <= widest[1] or (high == 0 and kind == CONTINUOUS):
                 raise ValueError(f"{option}_set must be {valid}; got {bw_set!r}.")
             sets.append((low, min(high, widest[1])))
-        return Request(tuple(sets))
+        given = dict(zip(self._among, sets, strict=True))
+        return Request(tuple(given.get(k, widest) for k, widest in enumerate(everything)))
 
     def compact_set(self, given: Any) -> Box | None:
         """Check the set C."""

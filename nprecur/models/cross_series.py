@@ -2,8 +2,8 @@
 
 from ..options import lists_options, whole_number
 from ..results.npresults import NPResults
-from ..sample.aligned import Regressor
 from ..sample.observations import from_arrays
+from ..sample.row_options import RowOptions
 from .base import Model, documents_common_options
 
 
@@ -44,18 +44,22 @@ class NPRegression(Model[NPResults]):
         *,
         lag: int = 0,
         kernel: str = "gaussian",
-        degree: int | str = 0,
+        degree: int | str | None = None,
+        adaptive: bool | None = None,
         compact_set: object = None,
         leave_out: int | str = "auto",
+        weights: object = None,
+        groups: object = None,
         dates: object = None,
         freq: object = None,
         missing: str = "drop",
     ) -> None:
         lag = whole_number(lag, "lag", 0)
-        data = from_arrays(endog, exog, dates, freq)
-        self._build(data, [Regressor(k, lag) for k in range(len(data.variables))], locals())
+        self._build(
+            from_arrays(endog, exog, RowOptions(dates, freq, groups, weights)), locals(), lag
+        )
 
     @property
     def lag(self) -> int:
         """How many periods the regressors precede the response."""
-        return self.frame.lags[0]
+        return self.frame.lag

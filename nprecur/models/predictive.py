@@ -2,8 +2,8 @@
 
 from ..options import lists_options, whole_number
 from ..results.predictive_results import NPPredictiveResults
-from ..sample.aligned import Regressor
 from ..sample.observations import from_arrays
+from ..sample.row_options import RowOptions
 from .base import Model, documents_common_options
 
 
@@ -45,16 +45,20 @@ class NPPredictiveRegression(Model[NPPredictiveResults]):
         *,
         horizon: int = 1,
         kernel: str = "gaussian",
-        degree: int | str = 0,
+        degree: int | str | None = None,
+        adaptive: bool | None = None,
         compact_set: object = None,
         leave_out: int | str = "auto",
+        weights: object = None,
+        groups: object = None,
         dates: object = None,
         freq: object = None,
         missing: str = "drop",
     ) -> None:
         horizon = whole_number(horizon, "horizon", 1)
-        data = from_arrays(endog, exog, dates, freq)
-        self._build(data, [Regressor(k) for k in range(len(data.variables))], locals(), horizon)
+        self._build(
+            from_arrays(endog, exog, RowOptions(dates, freq, groups, weights)), locals(), 0, horizon
+        )
 
     @property
     def horizon(self) -> int:

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..bandwidth.search import Choice, Request
+from ..kinds import Effect
 from ..results.fitted import Fitted
 from ..results.problem import Problem
 from ..sample.formula import split_formula
@@ -23,7 +24,7 @@ from ..sample.variables import Variable
 from . import archive
 from .archive import State
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MODELS: dict[str, Any] = {}  # each model enters its class here
 
 
@@ -32,6 +33,9 @@ class _Model(Protocol):
 
     @property
     def keywords(self) -> dict[str, object]: ...
+
+    @property
+    def observations(self) -> Observations: ...
 
 
 def pack(state: State) -> bytes:
@@ -83,7 +87,7 @@ loads.__module__ = "nprecur"  # Pickles refer to this name, so it must be one th
 
 def state_of(model: _Model, fitted: Fitted | None, in_memory: bool = False) -> State:
     """Describe a model, or one of its fits."""
-    data = model.problem.frame.data
+    data = model.observations
     axis = data.axis
     response = data.response and vars(data.response)
     if response and not in_memory and not archive.can_store(response):
@@ -92,7 +96,11 @@ def state_of(model: _Model, fitted: Fitted | None, in_memory: bool = False) -> S
         "model": next(c.__name__ for c in type(model).__mro__ if c in MODELS.values()),
         "options": model.keywords,
         "endog": data.endog,
-        "exog": None if model.problem.frame.autoregressive else data.exog,
+        "exog": data.exog,
+        "weights": data.weights,
+        "effects": [effect._asdict() for effect in data.effects],
+        "source": data.source if in_memory or archive.can_store(data.source) else None,
+        "chooses_lags": getattr(model, "chooses_lags", False),
         "endog_name": data.endog_name,
         "regressors": [
             variable._asdict() | {"term": variable.term and vars(variable.term)}
@@ -109,7 +117,8 @@ def state_of(model: _Model, fitted: Fitted | None, in_memory: bool = False) -> S
             "step": axis.spacing.step,
             "description": axis.description,
             "objection": axis.objection,
-            "is_cross_section": axis.is_cross_section,
+            "is_panel": axis.is_panel,
+            "column": axis.column,
         },
         "fit": fitted and _fit_state(fitted),
     }
@@ -117,15 +126,21 @@ def state_of(model: _Model, fitted: Fitted | None, in_memory: bool = False) -> S
 
 def _fit_state(fitted: Fitted) -> State:
     estimate = fitted.estimate
-    uncertainty = fitted.uncertainty
-    variance = estimate.variance_curve.choice
     return {
-        "leave_out": estimate.regression.selector.leave_out,
-        "mean": estimate.choice._asdict() | {"set": estimate.mean_request.bounds},
-        "variance": variance._asdict() | {"set": estimate.variance_request.bounds},
-        "cov_type": uncertainty.cov_type,
-        "maxlags": uncertainty.maxlags if uncertainty.cov_type == "HAC" else None,
+        "leave_out": estimate.regression.block,
+        "mean": _request_state(estimate.mean_request, estimate.choice),
+        "variance": _request_state(estimate.variance_request, estimate.variance.choice),
+        "cov_type": fitted.cov_type,
+        "maxlags": getattr(fitted.errors, "maxlags", None) if fitted.cov_type == "HAC" else None,
     }
+
+
+def _request_state(request: Request, choice: Choice) -> State:
+    return _choice_state(choice) | {"set": request.bounds, "chose_degree": request.degree is None}
+
+
+def _choice_state(choice: Choice) -> State:
+    return choice._asdict() | {"parts": list(map(_choice_state, choice.parts))}
 
 
 def rebuild(state: State, version: int = FORMAT_VERSION) -> object:
@@ -139,13 +154,12 @@ def rebuild(state: State, version: int = FORMAT_VERSION) -> object:
         Spacing(time["unit"], time["step"]),
         time["description"],
         time["objection"],
-        time["is_cross_section"],
+        time["is_panel"],
+        time["column"],
     )
     data = Observations(
         state["endog"],
-        (state["endog"] if state["exog"] is None else state["exog"]).reshape(
-            len(state["endog"]), -1
-        ),
+        state["exog"],
         state["endog_name"],
         tuple(
             Variable(**regressor | {"term": regressor["term"] and Term(**regressor["term"])})
@@ -156,23 +170,43 @@ def rebuild(state: State, version: int = FORMAT_VERSION) -> object:
         state["formula"],
         state["response"] and Term(**state["response"]),
         state["subset"],
+        state["weights"],
+        tuple(Effect(**effect) for effect in state["effects"]),
+        state["source"],
     )
     model = MODELS[state["model"]].from_observations(data, state["options"])
+    if state["chooses_lags"]:
+        model.chooses_lags = True
     if fit is None:
         return model
-    regression = model.problem.regression
-    regression.settings = regression.settings._replace(leave_out=fit["leave_out"])
+    model.problem.regression.saved_block = fit["leave_out"]
     requests = _request(fit["mean"]), _request(fit["variance"])
     return model.carry_out(*requests, fit["cov_type"], fit["maxlags"])
 
 
 def _request(saved: State) -> Request:
+    choice = _choice(saved)
+    bounds = tuple(map(tuple, np.reshape(saved["set"], (-1, 2)).tolist()))
+    return Request(
+        bounds, None if saved["chose_degree"] else choice.degree, choice.adaptive, choice=choice
+    )
+
+
+def _choice(saved: State) -> Choice:
     def as_tuple(bw: float | tuple[float, ...]) -> tuple[float, ...]:
         return tuple(np.ravel(bw).tolist())
 
     tried = {degree: list(map(as_tuple, each)) for degree, each in saved["tried"].items()}
-    bounds = tuple(map(tuple, np.reshape(saved["set"], (-1, 2)).tolist()))
-    return Request(bounds, choice=Choice(saved["degree"], as_tuple(saved["bw"]), tried))
+    parts = tuple(map(_choice, saved["parts"]))
+    return Choice(
+        saved["degree"],
+        as_tuple(saved["bw"]),
+        tried,
+        saved["adaptive"],
+        saved["change_from"],
+        parts,
+        saved["rougher"],
+    )
 
 
 def _upgrade(state: State, version: int) -> State:
@@ -181,8 +215,25 @@ def _upgrade(state: State, version: int) -> State:
         state["regressors"] = [{"name": state["exog_name"], "term": state["term"]}]
         state["response"] = None
         if state["formula"]:
-            left, right = split_formula(state["formula"])
+            left, right, _ = split_formula(state["formula"], {"s": callable})
             code = left or right[0]
             if not Term(code, {}, {"np": np}).is_row_wise:
                 state["response"] = {"code": code, "columns": {}}
+    if version < 3:
+        size = len(state["endog"])
+        if state["exog"] is None:  # An autoregression listed its series as a regressor.
+            state |= {"exog": np.empty((size, 0)), "regressors": []}
+        else:
+            state["exog"] = state["exog"].reshape(size, -1)
+        state |= {"weights": None, "effects": [], "source": None, "chooses_lags": False}
+        state["time"] |= {"is_panel": False, "column": None}
+        for name in ("mean", "variance") if state["fit"] else ():
+            chose_degree = name == "mean" and state["options"]["degree"] == "cv"
+            state["fit"][name] |= {
+                "adaptive": False,
+                "change_from": None,
+                "parts": [],
+                "rougher": None,
+                "chose_degree": chose_degree,
+            }
     return state

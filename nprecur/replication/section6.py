@@ -27,7 +27,10 @@ def read_returns(path: str | PathLike[str] | None) -> pd.DataFrame:
     """Return ret, rf and dp, in levels as in the paper, from a file or the embedded data."""
     if path is None:
         return load_returns()
-    data = read_goyal_welch(path)[["ret", "dp", "rf"]].dropna()
+    data = read_goyal_welch(path)
+    if not {"ret", "dp"} <= set(data) or data.index.freqstr != "M":
+        raise ValueError("The example needs monthly data with CRSP_SPvw, Rfree, Index and D12.")
+    data = data[["ret", "dp", "rf"]].dropna()
     needed = TRAINING_MONTHS + 2 * max(HORIZONS)
     if len(data[_PAPERS_MONTHS]) < needed:
         raise ValueError(f"The example needs returns for {needed} months between 1946 and 2000.")
@@ -40,7 +43,9 @@ class InSample:
     def __init__(self, data: pd.DataFrame) -> None:
         self.data = data = data[_PAPERS_MONTHS]
         self.fits = {
-            horizon: _model(data, horizon, leave_out=0 if horizon == 1 else horizon).fit()
+            horizon: _model(data, horizon, degree=0, leave_out=0 if horizon == 1 else horizon).fit(
+                bw_var_set=(0, np.inf)
+            )
             for horizon in HORIZONS
         }
         self.values = {
@@ -56,7 +61,7 @@ class InSample:
 
     def evidence(self) -> pd.DataFrame:
         """Return the bandwidths and p-values. The kernel tests allow for serial correlation."""
-        default = _model(self.data, 1).fit()
+        default = _model(self.data, 1, degree=0).fit()
         rows = {
             horizon: {
                 "nobs": fit.nobs,
@@ -92,11 +97,11 @@ class InSample:
 
 
 class OutOfSample:
-    """The same comparison with default options, refitted every month on all the data."""
+    """The same comparison, refitted every month on all the data."""
 
     def __init__(self, data: pd.DataFrame) -> None:
         start = data.index[TRAINING_MONTHS]
-        self.backtests = {h: backtest(_model(data, h), start=start) for h in HORIZONS}
+        self.backtests = {h: backtest(_model(data, h, degree=0), start=start) for h in HORIZONS}
 
     def accuracy(self) -> pd.DataFrame:
         """Return R-squared against the historical mean, and Clark-West p-values."""

@@ -51,5 +51,16 @@ def for_spreadsheet(text: str) -> str:
 
 
 def for_plot(text: str) -> str:
-    """Keep matplotlib from reading a label as mathematics."""
-    return one_line(text).replace("$", r"\$")
+    """Keep matplotlib, or the LaTeX that it may call, from reading a label as markup."""
+    from matplotlib import rcParams
+
+    return (
+        for_latex(one_line(text)) if rcParams["text.usetex"] else one_line(text).replace("$", r"\$")
+    )
+
+
+def percent_as_text(label: str) -> str:
+    """Keep a percent sign in one of our own labels from starting a LaTeX comment."""
+    from matplotlib import rcParams
+
+    return re.sub(r"(?<!\\)%", r"\\%", label) if rcParams["text.usetex"] else label

@@ -1,13 +1,14 @@
 """Figures. matplotlib is imported only when one is drawn."""
 
 import textwrap
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Flags, Floats
-from .escaping import for_plot
+from .escaping import for_plot, percent_as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,6 +20,7 @@ REFERENCE = "C3"
 DATA = "0.55"
 FITTED = "Fitted value"
 THIN_ROWS = 10  # local_nobs below which the plots mark the data as thin
+_CORRECTED = "Bias-corrected"
 _MAX_MARKERS = 5000
 _MAX_TICKS = 60
 _EMPTY = "0.88"
@@ -54,6 +56,8 @@ def finish(ax: "Axes", xlabel: str, ylabel: str, title: str = "") -> "Figure":
     ax.set_title(_wrapped(title, 60), fontsize="medium")
     if isinstance(locator := ax.xaxis.get_major_locator(), AutoDateLocator):
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    for artist in ax.get_legend_handles_labels()[0]:
+        artist.set_label(percent_as_text(str(artist.get_label())))
     if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize="small")
     return figure_of(ax)
@@ -73,6 +77,8 @@ def move_legends_below(figure: "Figure") -> "Figure":
         if legend := ax.get_legend():
             legend.remove()
     style = {"fontsize": "small", "frameon": False}
+    if not entries:
+        return figure
     if len(figure.axes) == 1:
         figure.axes[0].legend(
             loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2 + len(entries) % 2, **style
@@ -100,23 +106,37 @@ def scatter(
 
 
 def curve_with_band(
-    ax: "Axes", curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str], view: Floats
+    ax: "Axes", curve: pd.DataFrame, line: Floats | None, labels: tuple[str, str, str], view: Floats
 ) -> None:
     """Draw a fit with its band and a reference line, and mark where data are thin.
 
-    `curve` has the columns centre, lower, upper and local_nobs. The vertical range covers `view`
-    and the fit, and the band only so far, since it is huge where there are no data.
+    `curve` has the columns centre, lower, upper, local_nobs and perhaps corrected. The vertical
+    range covers `view` and the fit, and the band only so far, since it is huge without data.
     """
     grid = curve.index.to_numpy()
-    centre, lower, upper, local_nobs = curve.to_numpy(float).T
-    shown = np.concatenate([view, centre[local_nobs >= 1], line[local_nobs >= 1]])
+    centre, lower, upper, local_nobs = (
+        curve[["centre", "lower", "upper", "local_nobs"]].to_numpy(float).T
+    )
+    shown = np.concatenate(
+        [
+            view,
+            *(
+                each[local_nobs >= min(1, local_nobs.max())]
+                for each in (centre, line)
+                if each is not None
+            ),
+        ]
+    )
     low = np.nanmin(shown)
     high = np.nanmax(shown)
     margin = 0.08 * (high - low) or abs(high) or 1.0
     band = (edge.clip(low - 2 * margin, high + 2 * margin) for edge in (lower, upper))
     ax.plot(grid, centre, color=FIT, linewidth=2, label=labels[0])
+    if "corrected" in curve:
+        ax.plot(grid, curve["corrected"].to_numpy(), color=FIT, linewidth=0.8, label=_CORRECTED)
     ax.fill_between(grid, *band, color=FIT, alpha=0.22, linewidth=0, label=labels[1])
-    ax.plot(grid, line, "--", color=REFERENCE, linewidth=1.2, label=labels[2])
+    if line is not None:
+        ax.plot(grid, line, "--", color=REFERENCE, linewidth=1.2, label=labels[2])
     if (local_nobs < THIN_ROWS).any():
         ax.fill_between(
             grid, 0, 0.02, where=local_nobs < THIN_ROWS, transform=ax.get_xaxis_transform(),
@@ -126,17 +146,56 @@ def curve_with_band(
 
 
 def levels_with_intervals(
-    ax: "Axes", curve: pd.DataFrame, line: Floats, labels: tuple[str, str, str]
+    ax: "Axes", curve: pd.DataFrame, line: Floats | None, labels: tuple[str, str, str]
 ) -> None:
     """Draw what `curve_with_band` does, for the levels of a category."""
     places = np.arange(len(curve))
-    (centre, lower, upper, _) = curve.to_numpy(float).T
+    centre, lower, upper = curve[["centre", "lower", "upper"]].to_numpy(float).T
     size = min(6.0, 150 / len(places))
     ax.plot(places, centre, "o", color=FIT, markersize=size, label=labels[0])
     ax.vlines(places, lower, upper, color=FIT, alpha=0.22, linewidth=size, label=labels[1])
-    ax.plot(places, line, "_", color=REFERENCE, markersize=2.3 * size, label=labels[2])
+    if "corrected" in curve:
+        ax.plot(
+            places, curve["corrected"].to_numpy(), "_", color=FIT, markersize=size, label=_CORRECTED
+        )
+    if line is not None:
+        ax.plot(places, line, "_", color=REFERENCE, markersize=2.3 * size, label=labels[2])
+    _name_levels(ax, curve.index)
+
+
+def curves_by_level(ax: "Axes", curve: pd.DataFrame, along: int) -> None:
+    """Draw a curve and band for each combination of the index's levels other than `along`."""
+    others = [k for k in range(curve.index.nlevels) if k != along]
+    for k, (level, part) in enumerate(
+        curve.groupby(level=others[0] if len(others) == 1 else others, sort=False)
+    ):
+        grid = part.index.get_level_values(along)
+        ax.plot(grid, part["corrected"].to_numpy(), color=f"C{k}", label=for_plot(f" {level}"))
+        ax.fill_between(grid, part["lower"], part["upper"], color=f"C{k}", alpha=0.15, linewidth=0)
+
+
+def quantile_curves(ax: "Axes", curves: pd.DataFrame, is_continuous: bool) -> None:
+    """Draw a column for each level of a quantile."""
+    from matplotlib import colormaps
+
+    places = curves.index.to_numpy() if is_continuous else np.arange(len(curves))
+    for level, values in curves.items():
+        colour = colormaps["viridis"](0.05 + 0.8 * level)
+        ax.plot(
+            places,
+            values.to_numpy(),
+            "-" if is_continuous else "o",
+            color=colour,
+            label=f"q = {level:g}",
+        )
+    if not is_continuous:
+        _name_levels(ax, curves.index)
+
+
+def _name_levels(ax: "Axes", levels: pd.Index) -> None:
+    places = np.arange(len(levels))
     step = -(-len(places) // _MAX_TICKS)
-    names = [str(level) for level in curve.index[::step]]
+    names = [str(level) for level in levels[::step]]
     if (
         max(len(word) for name in names for word in (*name.split(), "")) * len(names) <= 55
         and len(names) < 9
@@ -259,7 +318,7 @@ def fan(ax: "Axes", history: pd.Series, mean: pd.Series, bands: dict[str, Floats
 def over_time(ax: "Axes", table: pd.DataFrame) -> None:
     """Draw each column against the index, above and below a line at zero."""
     ax.axhline(0, color="black", linewidth=0.6)
-    for (label, values), colour in zip(table.items(), (FIT, REFERENCE), strict=False):
+    for (label, values), colour in zip(table.items(), cycle((FIT, REFERENCE, DATA))):
         ax.plot(plottable(table.index), values.to_numpy(), color=colour, linewidth=1.2, label=label)
 
 

@@ -61,10 +61,10 @@ class TextTable(SimpleTable):
             return " & ".join(map(for_latex, cells)) + r" \\"
 
         aligns = self._aligns
-        title = [rf"\multicolumn{{{len(aligns)}}}{{c}}{{\textbf{{{for_latex(self.title)}}}}} \\"]
+        title = rf"\multicolumn{{{len(aligns)}}}{{c}}{{\textbf{{{for_latex(self.title)}}}}} \\"
         lines = [
             rf"\begin{{tabular}}{{@{{}}{aligns}@{{}}}}",
-            *title * bool(self.title),
+            *([title] if self.title else []),
             r"\toprule",
             *([line(self._headers), r"\midrule"] if self._headers else []),
             *map(line, self._cells),
@@ -76,7 +76,9 @@ class TextTable(SimpleTable):
 
     def as_csv(self, **options: Any) -> str:
         """Return the table as CSV."""
-        heading = [[self.title]] * bool(self.title) + ([self._headers] if self._headers else [])
+        heading = ([[self.title]] if self.title else []) + (
+            [self._headers] if self._headers else []
+        )
         return _csv([*heading, *self._cells])
 
 
@@ -163,6 +165,53 @@ def named_table(
         *(width + share for width in widths[1:]),
     ]
     return TextTable(rows, "l" + "r" * (len(headers) - 1), headers, title, colwidths=widths)
+
+
+def wide_tables(
+    headers: Sequence[str], rows: Sequence[Sequence[str]], title: str, kept: int = 1
+) -> list[TextTable]:
+    """Lay out a table in as many panels as the page needs, each led by the first `kept` columns."""
+    return [
+        named_table(
+            [headers[k] for k in panel],
+            [[row[k] for k in panel] for row in rows],
+            "" if place else title,
+        )
+        for place, panel in enumerate(panels(headers, rows, kept))
+    ]
+
+
+def panels(
+    headers: Sequence[str], rows: Sequence[Sequence[str]], kept: int, room: int = WIDTH
+) -> list[list[int]]:
+    """Divide the columns evenly among the fewest panels that fit."""
+    widths = np.array(_natural_widths(headers, rows)) + 1
+    for count in range(1, len(widths) - kept + 1):
+        parts = np.array_split(np.arange(kept, len(widths)), count)
+        found = [[*range(kept), *part.tolist()] for part in parts]
+        if (
+            max(widths[panel].sum() for panel in found) <= room + 1
+            or widths[:kept].sum() > room / 2
+        ):
+            return found
+    return [list(range(len(widths)))]
+
+
+def limit_headers(alpha: float) -> list[str]:
+    """Return the headers of an interval's two columns."""
+    return [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
+
+
+def label(value: object) -> str:
+    """Write a row's label."""
+    if isinstance(value, tuple):
+        return ", ".join(map(label, value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
+
+
+def stars(value: float) -> str:
+    """Mark a p-value below 10%, 5% or 1%."""
+    return "*" * sum(value < level for level in (0.1, 0.05, 0.01))
 
 
 def number(value: float, digits: int = 4) -> str:

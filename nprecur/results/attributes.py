@@ -1,11 +1,12 @@
 """What a fit chose, and its values in the sample."""
 
-from typing import NoReturn, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 import pandas as pd
 
-from ..estimators.estimate import Curve
+from ..bandwidth.search import Choice
 from ..kinds import Bandwidth
 from ..lazy import cached_property
 from .fitted import Fitted
@@ -21,6 +22,10 @@ class Saves(Protocol):
 
     def reduce(self, fitted: Fitted | None = None) -> tuple[object, ...]: ...
 
+    def refit(
+        self, fitted: Fitted, data: object, exog: object, options: Mapping[str, Any], appends: bool
+    ) -> Any: ...
+
 
 class FitAttributes:
     """The base of `NPResults`, and of each group of its methods."""
@@ -33,13 +38,18 @@ class FitAttributes:
 
     @property
     def bw(self) -> Vector:
-        """The mean's bandwidth for each regressor. A category's is its other levels' weight."""
-        return self._by_regressor(self._estimate.choice.bw, "bw")
+        """The mean's bandwidth for each smoothed regressor, where rows are of typical density.
+
+        A category's is the weight of its other levels.
+        """
+        return self._by_regressor(self._estimate.choice.bw, self._frame.smoothed, "bw")
 
     @property
     def bw_var(self) -> Vector:
         """The variance's bandwidth, with one entry for each regressor."""
-        return self._by_regressor(self._estimate.bw_var, "bw_var")
+        return self._by_regressor(
+            self._estimate.variance.choice.bw, range(len(self._frame.kinds)), "bw_var"
+        )
 
     @property
     def kernel(self) -> str:
@@ -48,38 +58,46 @@ class FitAttributes:
 
     @property
     def degree(self) -> int:
-        """The degree of the local polynomial, as given or as chosen."""
+        """The degree of the local polynomial, as given or as chosen. Of several, the highest."""
         return self._estimate.choice.degree
+
+    @property
+    def adaptive(self) -> bool:
+        """Whether windows widen where rows are sparse."""
+        return self._estimate.choice.adaptive
 
     @property
     def leave_out(self) -> int:
         """The periods that cross-validation left out on each side of a row."""
-        return self._estimate.regression.selector.leave_out
+        return self._estimate.regression.block
 
     @property
     def cov_type(self) -> str:
         """The kind of standard errors."""
-        return self.core.uncertainty.cov_type
+        return self.core.cov_type
 
     @property
     def cv(self) -> float:
         """The mean's cross-validation criterion at `bw`."""
-        return self._estimate.mean_curve.cv()
+        return self._estimate.mean.cv(self.leave_out)
 
     @property
     def cv_var(self) -> float:
-        """The variance's cross-validation criterion at `bw_var`."""
-        return self._estimate.variance_curve.cv()
+        """The variance's cross-validation criterion at `bw_var`: QLIKE, or the paper's squares."""
+        variance = self._estimate.variance
+        return variance.cv(variance.choice.bw)
 
     @cached_property
     def cv_path(self) -> pd.DataFrame:
         """Every bandwidth tried for the mean: bw, degree, cv, and cv's excess over its minimum."""
-        return self._path(self._estimate.mean_curve)
+        return self._path(self._estimate.choice, self._estimate.cv_at)
 
     @cached_property
     def cv_var_path(self) -> pd.DataFrame:
         """The same as `cv_path`, for the variance."""
-        return self._path(self._estimate.variance_curve)
+        return self._path(
+            self._estimate.variance.choice, lambda bw, degree: self._estimate.variance.cv(bw)
+        )
 
     @property
     def nobs(self) -> int:
@@ -89,12 +107,12 @@ class FitAttributes:
     @property
     def n_visits(self) -> int:
         """T_n(C), the number of rows whose regressor lies in the compact set."""
-        return self._estimate.regression.n_visits
+        return self._estimate.rows.n_visits
 
     @property
     def df_model(self) -> float:
         """The effective number of parameters: the trace of the smoother matrix."""
-        return self.core.df_model
+        return self._estimate.mean.freedom
 
     @property
     def rsquared(self) -> float:
@@ -105,33 +123,39 @@ class FitAttributes:
     def params(self) -> NoReturn:
         """A kernel regression has none: see `get_curve` and `get_margeff`."""
         raise AttributeError(
-            "A kernel regression has no params. Use get_curve() for the fitted function and "
-            "get_margeff() for its slope."
+            "A kernel regression has no params. Use get_curve() for the fitted function, "
+            "get_margeff() for its slope, and linear.params for linear terms."
         )
 
     @property
     def fittedvalues(self) -> Vector:
         """The fitted mean in each row."""
-        return self.core.at_sample.label(self._estimate.fitted, "fittedvalues")
+        return self.core.at_sample.label(self._estimate.mean.fitted, "fittedvalues")
 
     @property
     def resid(self) -> Vector:
         """The response less the fitted mean."""
-        return self.core.at_sample.label(self._estimate.residuals, "resid")
+        return self.core.at_sample.label(self._estimate.mean.residuals, "resid")
 
     @property
     def resid_cv(self) -> Vector:
         """The response less the fit made without that row and its left-out block."""
-        return self.core.at_sample.label(self._estimate.mean_curve.left_out_residuals, "resid_cv")
+        return self.core.at_sample.label(
+            self._estimate.mean.left_out_residuals(self.leave_out), "resid_cv"
+        )
 
-    def _by_regressor(self, bw: Bandwidth, name: str) -> Vector:
-        labelled = self._frame.data.labelled
-        return pd.Series(bw, self._frame.names, name=name) if labelled else np.array(bw)
+    def _by_regressor(self, bw: Bandwidth, positions: Sequence[int], name: str) -> Vector:
+        values = np.take(bw, positions)
+        return (
+            pd.Series(values, [self._frame.names[k] for k in positions], name=name)
+            if self._frame.data.labelled
+            else values
+        )
 
-    def _path(self, curve: Curve) -> pd.DataFrame:
+    def _path(self, choice: Choice, criterion: Callable[[Bandwidth, int], float]) -> pd.DataFrame:
         path = pd.DataFrame(
-            self._frame.by_regressor("bw", bw) | {"degree": degree, "cv": curve.cv(bw, degree)}
-            for degree, tried in curve.choice.tried.items()
+            self._frame.by_regressor("bw", bw) | {"degree": degree, "cv": criterion(bw, degree)}
+            for degree, tried in (choice.tried or {choice.degree: [choice.bw]}).items()
             for bw in sorted(tried)
         )
         return path.assign(excess=path["cv"] - path["cv"].min())

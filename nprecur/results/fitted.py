@@ -1,27 +1,62 @@
 """One fit as the result classes share it: its problem, its estimate and its uncertainty."""
 
+import numpy as np
 import pandas as pd
 
 from ..alerts import ExtrapolationWarning, warn
-from ..arrays import Floats, dot
+from ..arrays import Floats
+from ..estimators.estimate import Estimate
+from ..inference.errors import ErrorModel
 from ..inference.residuals import Diagnostics, diagnose
+from ..inference.shocks import slope_biases
 from ..inference.uncertainty import Uncertainty
-from ..kinds import Bandwidth
 from ..lazy import cached_property
+from ..sample.columns import as_frame, is_table
+from ..sample.future import trend_at
 from ..sample.new_rows import needed_columns, read_points
-from ..sums.interface import FitRule
+from ..sample.time_terms import TREND
 from .points import Points
-from .problem import Problem
+from .problem import ERROR_MODELS, Problem
 
 
 class Fitted:
     """What is known about a fit, before any labels are put on it."""
 
-    def __init__(self, problem: Problem, uncertainty: Uncertainty) -> None:
+    def __init__(
+        self, problem: Problem, estimate: Estimate, cov_type: str, maxlags: int | None
+    ) -> None:
         self.problem = problem
         self.frame = problem.frame
-        self.uncertainty = uncertainty
-        self.estimate = uncertainty.estimate
+        self.estimate = estimate
+        self.cov_type = cov_type
+        self.maxlags = maxlags
+
+    @cached_property
+    def errors(self) -> ErrorModel:
+        """The model of the errors that `cov_type` names."""
+        return ERROR_MODELS[self.cov_type](self.problem, self.estimate, self.maxlags)
+
+    @cached_property
+    def default_errors(self) -> ErrorModel:
+        """The model behind tests and forecasts, whatever `cov_type` is."""
+        is_default = self.cov_type == ("overlap" if self.frame.horizon > 1 else "kt")
+        return self.errors if is_default else self.problem.default_errors(self.estimate)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """Standard errors and intervals."""
+        frame = self.frame
+        biases = np.zeros(len(frame.kinds))
+        predicts = (
+            (frame.horizon or min(frame.lags))
+            and not frame.own_lags
+            and not frame.data.axis.is_panel
+        )
+        if predicts and self.estimate.choice.adaptive and not self.estimate.choice.parts:
+            biases[frame.continuous] = slope_biases(
+                self.problem.one_period_series.select(frame.continuous)
+            )
+        return Uncertainty(self.errors, biases)
 
     @cached_property
     def at_sample(self) -> Points:
@@ -30,18 +65,14 @@ class Fitted:
         return Points(frame.sample.x, frame.labels, frame.data.labelled, complete=True)
 
     @cached_property
-    def df_model(self) -> float:
-        """The trace of the smoother matrix."""
-        choice = self.estimate.choice
-        return self.estimate.engine.linear_map(choice.bw, FitRule(choice.degree), None).trace()
-
-    @cached_property
     def rsquared(self) -> float:
         """One less the residual over the total sum of squares."""
-        residuals = self.estimate.residuals
         y = self.frame.sample.y
-        centred = y - y.mean()
-        return 1 - dot(residuals, residuals) / (dot(centred, centred) or 1.0)
+        weights = self.frame.sample.weights
+        total = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
+        return float(
+            1 - np.average(self.estimate.mean.residuals**2, weights=weights) / (total or 1.0)
+        )
 
     @property
     def is_exact(self) -> bool:
@@ -51,32 +82,31 @@ class Fitted:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """The residuals' shape and serial correlation."""
-        return diagnose(self.estimate.residuals, self.frame.sample.timeline)
+        return diagnose(self.estimate.mean.residuals, self.frame.sample.timeline)
 
-    def read(self, exog: object, bw: Bandwidth | None = None) -> Points:
+    def read(self, exog: object) -> Points:
         """Read the points of a prediction. None stands for the sample."""
         if exog is None:
             return self.at_sample
         frame = self.frame
         wanted = needed_columns(frame.variables)
         like_response = isinstance(exog, pd.Series) and exog.name == frame.data.endog_name
-        if (
-            like_response
-            and not frame.autoregressive
-            and frame.data.endog_name not in (*wanted, None)
-        ):
+        if like_response and not frame.own_lags and frame.data.endog_name not in (*wanted, None):
             raise ValueError(
                 f"exog is named {frame.response_name!r}, like the response. Pass {wanted[0]!r}."
             )
+        if TREND in wanted and is_table(exog) and TREND not in (table := as_frame(exog, "exog")):
+            exog = table.assign(
+                **{TREND: table["trend"] if "trend" in table else trend_at(frame.data.axis, table)}
+            )
         values, labels = read_points(exog, frame.variables)
-        return self.checked(Points(values, labels, labels is not None or frame.data.labelled), bw)
+        return self.checked(Points(values, labels, labels is not None or frame.data.labelled))
 
-    def checked(self, points: Points, bw: Bandwidth | None = None) -> Points:
+    def checked(self, points: Points) -> Points:
         """Refuse unseen levels, and warn once, with a count, of points where there are no data."""
         self.frame.require_seen_levels(points.known)
-        local_nobs = self.uncertainty.local_nobs(points.known, bw)
-        if count := self.uncertainty.extrapolated(points.known, local_nobs).sum():
-            self.estimate.engine.check_points(bw or self.estimate.choice.bw, points.known)
+        if count := self.estimate.extrapolated(points.known).sum():
+            self.estimate.mean.check_points(points.known)
             warn(
                 f"{count} of {len(points.values)} points are extrapolated: they lie outside a "
                 "regressor's range, or where the sample has no rows. Little is known there; see "
@@ -99,7 +129,7 @@ class Fitted:
     def warn_if_stale(self, origin: int) -> None:
         """Say so when a forecast, which has no label to show it, starts before the last row."""
         data = self.frame.data
-        missing = len(data.exog) - 1 - origin
+        missing = len(data.endog) - 1 - origin
         if missing and not data.labelled and data.axis.periods is None:
             warn(
                 f"The last {missing} values are missing, so the forecast is made from position "

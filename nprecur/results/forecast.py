@@ -1,4 +1,4 @@
-"""Forecasts of an autoregression."""
+"""Forecasts of the periods after the sample."""
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,11 @@ from .prediction import Evaluation
 class ForecastResults:
     """Forecasts and intervals for future values, from ``get_forecast``.
 
-    The first step is the model's prediction at the last value. Later ones summarise simulated
-    paths, which take the fitted functions as known.
+    They summarise simulated paths, which carry the errors' distribution and dependence and the
+    fit's own error. If the errors are independent, the first step is the model's prediction.
     """
 
-    def __init__(self, means: Points, paths: Floats, first: Evaluation) -> None:
+    def __init__(self, means: Points, paths: Floats, first: Evaluation | None) -> None:
         self._steps = means
         self._paths = paths
         self._first = first
@@ -71,15 +71,13 @@ class ForecastResults:
         return f"<ForecastResults: {len(self._paths)} steps; see .summary_frame()>"
 
     def _errors(self) -> Floats:
-        return self._with_first(self._paths.std(axis=1), self._first.observation(True).se)
+        return self._paths.std(axis=1)
 
     def _interval(self, alpha: float) -> tuple[Floats, Floats]:
-        alpha = read_alpha(alpha)
-        lower, upper = np.quantile(self._paths, [alpha / 2, 1 - alpha / 2], axis=1)
-        first = self._first.observation_interval(alpha)
-        return self._with_first(lower, first[0]), self._with_first(upper, first[1])
-
-    @staticmethod
-    def _with_first(simulated: Floats, first: Floats) -> Floats:
-        """Use the formula for the first step, unless it has no answer so far from the data."""
-        return np.append(first, simulated[1:]) if np.isfinite(first[0]) else simulated
+        limits = np.quantile(self._paths, [read_alpha(alpha) / 2, 1 - alpha / 2], axis=1)
+        if (
+            self._first is not None
+            and np.isfinite(exact := np.ravel(self._first.observation_interval(alpha))).all()
+        ):
+            limits[:, 0] = exact
+        return limits[0], limits[1]

@@ -1,68 +1,21 @@
-"""Tests of predictability and of linearity."""
-
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+"""The methods of `NPResults` that test hypotheses."""
 
 import pandas as pd
 
 from ..arrays import Seed
-from ..inference.kernel_tests import BLOCKS_PER_SIGN, kernel_test
+from ..inference.kernel_tests import kernel_test
+from ..inference.linear_terms import DRAWS
+from ..inference.serial import REPS
 from ..kinds import CONTINUOUS, ORDERED, UNORDERED
 from ..options import lists_options, read_rng, whole_number
 from ..sums.quadratic_forms import SCALES
 from .attributes import FitAttributes
+from .effects import find_term
 from .ivx import IVXResults, ivx_of
+from .term_tests import judge_term
+from .verdicts import HypothesisTest, KernelTest
 
-if TYPE_CHECKING:
-    from statsmodels.iolib.summary import Summary
-
-
-@dataclass(frozen=True, repr=False)
-class KernelTest:
-    """The outcome of ``test_predictability`` or ``test_linearity``.
-
-    Attributes
-    ----------
-    null : {"constant", "linear"}
-        The mean under the null hypothesis.
-    statistic, pvalue : float
-        The largest of `statistics`, and its bootstrap p-value.
-    statistics : Series
-        Z at each bandwidth, in standard deviations of the regressors.
-    nobs, reps, leave_out : int
-        The rows, the draws, and the periods within which rows were not paired.
-    """
-
-    null: str
-    statistic: float
-    pvalue: float
-    statistics: pd.Series = field(compare=False)
-    nobs: int
-    reps: int
-    leave_out: int
-    _heading: tuple[tuple[str, ...], ...]
-    _notes: tuple[str, ...]
-
-    def summary(self) -> "Summary":
-        """Return the test as a printable table."""
-        from ..report import tables
-
-        left = [
-            ("Statistic, max Z:", tables.fixed(self.statistic, 3)),
-            ("P-value:", tables.fixed(self.pvalue, len(str(self.reps)))),
-            ("Bootstrap draws:", str(self.reps)),
-            ("No. Observations:", str(self.nobs)),
-        ]
-        right = [(f"Z at {h:g} sd:", tables.fixed(z, 3)) for h, z in self.statistics.items()]
-        title = f"Kernel Test of {'Linearity' if self.null == 'linear' else 'Predictability'}"
-        heading = tables.heading_table(title, *self._heading)
-        return tables.Report([heading, tables.two_column_table(left, right)], self._notes)
-
-    def __repr__(self) -> str:
-        return (
-            f"<KernelTest of a {self.null} mean: statistic={self.statistic:.3f}, "
-            f"pvalue={self.pvalue:.4g}; see .summary()>"
-        )
+_FEWEST_ROWS = 20
 
 
 class Hypotheses(FitAttributes):
@@ -70,10 +23,12 @@ class Hypotheses(FitAttributes):
 
     @lists_options
     def test_predictability(self, reps: int = 999, rng: Seed = 0) -> KernelTest:
-        """Test that the mean is constant, against any smooth alternative.
+        r"""Test that the mean is constant, against any smooth alternative.
 
-        The test sets its own bandwidths, and a predictive model's is always of one-period returns.
-        Against a linear alternative `ivx` has more power, so report both.
+        .. math:: Z_h = \frac{\sum_{s \ne t} K_{st} e_s e_t}{(2 \sum_{s \ne t} K_{st}^2 e_s^2 e_t^2)^{1/2}}
+
+        The statistic is the largest Z over a few bandwidths h. Its distribution is drawn from the
+        model of the errors. Against a linear alternative `ivx` has more power, so report both.
 
         Parameters
         ----------
@@ -86,6 +41,11 @@ class Hypotheses(FitAttributes):
         -------
         KernelTest
             It has ``statistic``, ``pvalue`` and ``summary()``.
+
+        References
+        ----------
+        Wang, Q. and Phillips, P. C. B. (2012). A specification test for nonlinear nonstationary
+        models. Annals of Statistics 40, 727-758.
         """
         return self._test("constant", reps, rng)
 
@@ -110,6 +70,92 @@ class Hypotheses(FitAttributes):
             )
         return self._test("linear", reps, rng)
 
+    @lists_options
+    def test_cointegration(self, reps: int = REPS, rng: Seed = 0) -> HypothesisTest:
+        r"""Test that the errors have a unit root, which would make the relation spurious.
+
+        .. math:: t = (\hat\phi_1 + \dots + \hat\phi_p - 1) / \mathrm{se}
+
+        The coefficients are those of the residuals' autoregression. A kernel fit hides more of a
+        random walk than a line does, so each draw of the null goes through the same smoother.
+
+        Parameters
+        ----------
+        reps, rng
+            As in `test_predictability`.
+
+        Returns
+        -------
+        HypothesisTest
+            A small ``pvalue`` means that the errors are stationary: the series are cointegrated.
+
+        References
+        ----------
+        Engle, R. F. and Granger, C. W. J. (1987). Co-integration and error correction.
+        Econometrica 55, 251-276.
+        """
+        reps = whole_number(reps, "reps", 1)
+        generator = read_rng(rng)
+        self._frame.data.axis.require()
+        if self.nobs < _FEWEST_ROWS or self.core.is_exact:
+            raise ValueError(
+                f"The test needs at least {_FEWEST_ROWS} rows, and a fit that is not exact."
+            )
+        process = self.core.default_errors.root_test
+        null = "the errors have a unit root"
+        return HypothesisTest(
+            null=null,
+            statistic=process.statistic,
+            pvalue=process.pvalue(reps, generator),
+            nobs=self.nobs,
+            reps=reps,
+            _title="Test of Cointegration",
+            _heading=(self._frame.timing, (f"Null: {null}",)),
+        )
+
+    @lists_options
+    def test_term(self, term: str | int, *, rng: Seed = 0) -> HypothesisTest:
+        """Test that a term or regressor does not matter, given the others.
+
+        The model without it is tested against polynomials in it of degree 1, 2, 4 and 8, by Wald
+        statistics under the model of the errors. The p-value allows for taking the most striking.
+
+        Parameters
+        ----------
+        term : str or int
+            A term as written, such as ``"s(x)"``, or a regressor's name or position.
+        rng : int or Generator
+            The seed.
+
+        Returns
+        -------
+        HypothesisTest
+            It has ``statistic``, ``pvalue`` and ``summary()``.
+
+        References
+        ----------
+        Ledwina, T. (1994). Data-driven version of Neyman's smooth test of fit. Journal of the
+        American Statistical Association 89, 1000-1005.
+        """
+        found = find_term(self._frame, term)
+        verdict = judge_term(self.core, found, read_rng(rng))
+        null = (
+            f"{self._frame.names[found] if isinstance(found, int) else found.label} does not matter"
+        )
+        return HypothesisTest(
+            null=null,
+            statistic=verdict.statistic,
+            pvalue=verdict.pvalue,
+            nobs=self.nobs,
+            reps=DRAWS,
+            _title="Test of a Term",
+            _heading=(self._frame.timing, (f"Null: {null}",)),
+            _details=tuple(
+                (f"Wald, chi2({count}):", float(each))
+                for count, each in zip(verdict.counts, verdict.statistics, strict=True)
+            ),
+        )
+
     def ivx(self) -> IVXResults:
         """Run the linear benchmark, `nprecur.ivx`, on this model's data, lag and horizon.
 
@@ -123,35 +169,32 @@ class Hypotheses(FitAttributes):
                 "IVX tests whether the regressors predict, and this model has lag=0. Fit it with "
                 "lag=1, or call nprecur.ivx, which lags them itself."
             )
-        return ivx_of(self._frame)
+        return ivx_of(self._frame, self.core.problem.settings.leave_out != 0)
 
     def _test(self, null: str, reps: int, rng: Seed) -> KernelTest:
         reps = whole_number(reps, "reps", 1)
         generator = read_rng(rng)
-        problem = self.core.problem.at_one_period
-        frame = problem.frame
-        sample = problem.frame.sample
-        leave_out = problem.block_for_tests()
-        verdict = kernel_test(
-            sample.y, sample.x, frame.kinds, null == "linear", sample.timeline, leave_out, reps,
-            generator,
-        )  # fmt: skip
-        dummies = null == "linear" and set(frame.kinds) != {CONTINUOUS}
-        hypothesis = f"Null: the mean is {null}" + ", with a dummy for each level" * dummies
-        heading = frame.timing, (hypothesis + " (horizon 1)" * bool(frame.horizon),)
-        notes = []
-        if self._frame.horizon > 1:
-            notes.append(
-                f"The test is of one-period returns. Judge horizon {self._frame.horizon} by the "
-                "fit's bands and by ivx()."
-            )
-        if leave_out:
-            notes.append(
-                f"To allow for serial correlation, rows up to {leave_out} periods apart are not "
-                f"paired, and signs are drawn in blocks of {BLOCKS_PER_SIGN * leave_out} periods."
-            )
+        frame = self._frame
+        verdict = kernel_test(self.core.default_errors, null == "linear", reps, generator)
+        hypothesis = f"Null: the mean is {null}"
+        if null == "linear" and set(frame.kinds) != {CONTINUOUS}:
+            hypothesis += ", with a dummy for each level"
+        notes = [
+            "The statistic is the largest Z. Its draws have the errors' dependence and changing variance."
+        ]
+        if verdict.block:
+            notes.append(f"Rows up to {verdict.block} periods apart are not paired.")
         statistics = pd.Series(verdict.statistics, pd.Index(SCALES, name="bw / sd"), name="Z")
         return KernelTest(
-            null, float(statistics.max()), verdict.pvalue, statistics, len(sample.y), reps,
-            leave_out, heading, tuple(notes),
-        )  # fmt: skip
+            null=null,
+            statistic=float(statistics.max()),
+            pvalue=verdict.pvalue,
+            statistics=statistics,
+            nobs=self.nobs,
+            reps=reps,
+            leave_out=verdict.block,
+            _title=f"Kernel Test of {'Linearity' if null == 'linear' else 'Predictability'}",
+            _heading=(frame.timing, (hypothesis,)),
+            _details=tuple((f"Z at {h:g} sd:", z) for h, z in statistics.items()),
+            _notes=tuple(notes),
+        )

@@ -3,24 +3,31 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats
-from ..estimators.least_squares import dummy_levels, linear_design
+from ..frames.model_frame import ModelFrame
 from ..inference.instruments import IVXEstimate, estimate_ivx
+from ..inference.uncertainty import Estimates
+from ..kinds import CONTINUOUS
 from ..options import lists_options, read_missing, whole_number
-from ..sample.aligned import Regressor
-from ..sample.model_frame import ModelFrame
 from ..sample.observations import from_arrays
+from ..sample.row_options import RowOptions
+from ..sums.interface import Rows
 from ..timeline import Timeline
+from .coefficients import Coefficients, named
 from .points import Vector
 
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
 
 
-class IVXResults:
+_MOST_LEVELS = 60  # a category with more is a control, whose levels are not tested
+
+
+class IVXResults(Coefficients):
     """Slopes and Wald tests that hold however persistent the predictors are, from `ivx`.
+
+    At any horizon, the slopes in ``params`` are on the scale of one period's return.
 
     Attributes
     ----------
@@ -33,12 +40,11 @@ class IVXResults:
     def __init__(
         self, estimate: IVXEstimate, names: list[str], frame: ModelFrame, horizon: int
     ) -> None:
+        super().__init__(named(names, frame.data.labelled), frame.response_name, estimate.nobs)
         self._estimate = estimate
         self._names = names
-        self._labelled = frame.data.labelled
         self._timing = frame.timing
         self.wald = estimate.wald
-        self.nobs = estimate.nobs
         self.horizon = horizon
         self.df = len(names)
 
@@ -48,28 +54,9 @@ class IVXResults:
         return float(_upper_tail(self.df, self.wald))
 
     @property
-    def params(self) -> Vector:
-        """The slopes. At any horizon they are on the scale of one period's return."""
-        return self._label(self._estimate.slopes.copy(), "params")
-
-    @property
-    def bse(self) -> Vector:
-        """The slopes' standard errors."""
-        return self._label(np.sqrt(np.maximum(self._estimate.covariance.diagonal(), 0)), "bse")
-
-    @property
     def walds(self) -> Vector:
         """The Wald statistic of each slope, given the other predictors."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratios = np.where(
-                self._estimate.slopes, self._estimate.slopes / np.asarray(self.bse), 0
-            )
-        return self._label(ratios * ratios, "wald")
-
-    @property
-    def pvalues(self) -> Vector:
-        """The p-values of `walds`."""
-        return self._label(_upper_tail(1, np.asarray(self.walds)), "pvalues")
+        return self._rows.label(self._ratios**2, "wald")
 
     def summary(self) -> "Summary":
         """Return the estimates and tests as a printable table."""
@@ -91,7 +78,10 @@ class IVXResults:
             "The method is that of Kostakis, Magdalinos and Stamatogiannis (2015). Its AR roots "
             "are fitted without a constant."
         ]
-        notes += ["Slopes are on the scale of one period's return."] * (self.horizon > 1)
+        if self.horizon > 1:
+            notes.append("Slopes are on the scale of one period's return.")
+        if self._estimate.is_whitened:
+            notes.append("The errors are dependent, and the estimates and tests allow for that.")
         return tables.Report(
             [tables.heading_table("IVX Results", self._timing), overall, each], notes
         )
@@ -99,8 +89,11 @@ class IVXResults:
     def __repr__(self) -> str:
         return f"<IVXResults: wald={self.wald:.3f}, pvalue={self.pvalue:.4g}; see .summary()>"
 
-    def _label(self, values: Floats, name: str) -> Vector:
-        return pd.Series(values, self._names, name=name) if self._labelled else values
+    @property
+    def _estimates(self) -> Estimates:
+        return Estimates(
+            self._estimate.slopes, np.sqrt(np.maximum(self._estimate.covariance.diagonal(), 0))
+        )
 
 
 @lists_options
@@ -109,11 +102,18 @@ def ivx(
     exog: object,
     horizon: int = 1,
     *,
+    weights: object = None,
+    groups: object = None,
     dates: object = None,
     freq: object = None,
     missing: str = "drop",
 ) -> IVXResults:
-    """Test linear predictability by IVX (Kostakis, Magdalinos and Stamatogiannis, 2015).
+    r"""Test linear predictability by IVX.
+
+    .. math:: z_t = (1 - n^{-0.95})\, z_{t-1} + \Delta x_t
+
+    The instrument z is a little less persistent than any predictor, so the Wald test is standard.
+    If the errors are autocorrelated, both sides are first whitened by their autoregression.
 
     Parameters
     ----------
@@ -123,13 +123,22 @@ def ivx(
         One or more predictors on the same dates. They are lagged here. A category becomes dummies.
     horizon : int
         How many periods of returns to add up.
-    dates, freq, missing
+    weights, groups, dates, freq, missing
         As in `NPPredictiveRegression`.
 
     Returns
     -------
     IVXResults
         It has ``params``, ``wald``, ``pvalue`` and ``summary()``.
+
+    References
+    ----------
+    Kostakis, A., Magdalinos, T. and Stamatogiannis, M. P. (2015). Robust econometric inference for
+    stock return predictability. Review of Financial Studies 28, 1506-1553.
+
+    Yang, B., Long, W., Peng, L. and Cai, Z. (2020). Testing the predictability of US housing price
+    index returns based on an IVX-AR model. Journal of the American Statistical Association 115,
+    1598-1619.
 
     Examples
     --------
@@ -138,26 +147,45 @@ def ivx(
     >>> npr.ivx(data["ret"], data["dp"], horizon=12).nobs
     545
     """
-    data = from_arrays(endog, exog, dates, freq)
-    regressors = [Regressor(k) for k in range(len(data.variables))]
-    horizon = whole_number(horizon, "horizon", 1)
-    return ivx_of(ModelFrame(data, regressors, horizon, missing=read_missing(missing)))
+    data = from_arrays(endog, exog, RowOptions(dates, freq, groups, weights))
+    return ivx_of(ModelFrame(data, 0, whole_number(horizon, "horizon", 1), read_missing(missing)))
 
 
-def ivx_of(frame: ModelFrame) -> IVXResults:
+def ivx_of(frame: ModelFrame, whiten: bool = True) -> IVXResults:
     """Run IVX on a model's regressors, as they stood at each origin."""
     series = frame.series
+    axis = frame.data.axis
     horizon = max(frame.horizon, 1)
-    shifts = [(k, lag if frame.horizon else lag - 1) for k, lag in frame.regressors]
-    x = np.column_stack([(series.earlier(lag) if lag else series.exog)[:, k] for k, lag in shifts])
-    columns = dummy_levels(x, frame.kinds)
-    names = [
-        frame.names[k] + ("" if level is None else f"[{frame.value_name(k, level)}]")
-        for k, level in columns
-    ]
-    timeline = Timeline(len(x), None if frame.data.axis.periods is None else series.periods)
-    estimate = estimate_ivx(series.endog, linear_design(x, columns), timeline, horizon)
-    return IVXResults(estimate, names, frame, horizon)
+    x = series.earlier([lag if frame.horizon else lag - 1 for lag in frame.lags])
+    columns: dict[str, Floats] = {}
+    controls = []
+    for k, (name, column) in enumerate(zip(frame.names, x.T, strict=True)):
+        if frame.kinds[k] == CONTINUOUS:
+            columns[name] = column
+        elif len(levels := np.unique(frame.sample.x[:, k])) > _MOST_LEVELS:
+            controls.append(k)
+        else:
+            columns |= {
+                f"{name}[{frame.value_name(k, level)}]": (column == level) + 0 * column
+                for level in levels[1:]
+            }
+    if not columns:
+        raise ValueError(
+            f"IVX needs a continuous predictor, or a category with at most {_MOST_LEVELS} levels."
+        )
+    weights = None if frame.data.weights is None else frame.data.weights[series.positions]
+    if weights is not None and not frame.horizon:  # They belong to the response's row.
+        weights = np.roll(weights, -1)
+    timeline = Timeline(len(x), None if axis.periods is None else series.periods, axis.is_panel)
+    rows = Rows(
+        np.column_stack(list(columns.values())), (CONTINUOUS,) * len(columns), timeline, weights
+    )
+    return IVXResults(
+        estimate_ivx(series.endog, rows, x[:, controls], horizon, whiten),
+        list(columns),
+        frame,
+        horizon,
+    )
 
 
 def _upper_tail(degrees_of_freedom: int, statistic: float | Floats) -> Floats:

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
+from ..estimators.fit import mean_square
+from ..estimators.oracle import optimality
 from ..files import write_whole
-from ..options import lists_options, read_alpha
+from ..frames.model_frame import RegressorKey
+from ..lazy import cached_property
+from ..options import lists_options, read_alpha, whole_number
 from ..sample.columns import to_floats
-from ..sample.model_frame import RegressorKey
+from .effects import TermEffect, find_term
+from .forecasting import Forecasting
 from .hypotheses import Hypotheses
-from .plotting import Plots
+from .linear import LinearTerms
+from .prediction import PredictionResults
 from .recurrence import Recurrence, measure_recurrence
 
 if TYPE_CHECKING:
@@ -23,7 +29,7 @@ if TYPE_CHECKING:
 Function = Callable[[Floats], ArrayLike]
 
 
-class NPResults(Hypotheses, Plots):
+class NPResults(Hypotheses, Forecasting):
     """The results of a kernel regression, as returned by ``fit``.
 
     Each quantity is computed when first asked for. A model built from pandas objects or a formula
@@ -34,6 +40,95 @@ class NPResults(Hypotheses, Plots):
     model : Model
         The model that was fitted.
     """
+
+    @cached_property
+    def linear(self) -> LinearTerms:
+        """The linear terms, with ``params``, ``bse``, ``pvalues`` and ``conf_int()``."""
+        return LinearTerms(self.core)
+
+    @lists_options
+    def get_effect(self, term: str | int, points: int = 100) -> PredictionResults:
+        """Evaluate one term on an even grid.
+
+        Parameters
+        ----------
+        term : str or int
+            A term as written, such as ``"s(x)"``, which is centred over the sample. With a
+            continuous ``by`` variable, the effect is its coefficient. For a regressor in a joint
+            kernel, it is the fit averaged over the other regressors' rows: all of them up to 1,000
+            rows, and beyond that an even selection.
+        points : int
+            The size of the grid.
+
+        Returns
+        -------
+        PredictionResults
+            Indexed by the term's regressors.
+
+        References
+        ----------
+        Buja, A., Hastie, T. and Tibshirani, R. (1989). Linear smoothers and additive models.
+        Annals of Statistics 17, 453-510.
+        """
+        return PredictionResults(
+            TermEffect(self.core, find_term(self._frame, term), whole_number(points, "points", 2))
+        )
+
+    @lists_options
+    def append(
+        self,
+        data: object,
+        exog: object = None,
+        *,
+        weights: object = None,
+        groups: object = None,
+        dates: object = None,
+    ) -> Self:
+        """Add rows to the sample, keeping the degree, bandwidths and block.
+
+        Parameters
+        ----------
+        data, exog, weights, groups, dates
+            The new rows, as in `apply`.
+
+        Returns
+        -------
+        NPResults
+            New results. These are unchanged.
+        """
+        return self.model.refit(
+            self.core, data, exog, {"weights": weights, "groups": groups, "dates": dates}, True
+        )
+
+    @lists_options
+    def apply(
+        self,
+        data: object,
+        exog: object = None,
+        *,
+        weights: object = None,
+        groups: object = None,
+        dates: object = None,
+    ) -> Self:
+        """Fit other data with the same degree, bandwidths and block, and no search.
+
+        Parameters
+        ----------
+        data : DataFrame or array_like
+            A frame with the model's columns, or the response.
+        exog : array_like, optional
+            The regressors, if `data` is the response.
+        weights, groups, dates : optional
+            As in the model. They are needed only if the model did not take them by name.
+
+        Returns
+        -------
+        NPResults
+            New results.
+        """
+        return self.model.refit(
+            self.core, data, exog, {"weights": weights, "groups": groups, "dates": dates}, False
+        )
 
     @lists_options
     def recurrence(
@@ -94,7 +189,7 @@ class NPResults(Hypotheses, Plots):
         return self.model.rebuild(self.core)
 
     def __repr__(self) -> str:
-        bw = ", ".join(f"{each:.4g}" for each in self._estimate.choice.bw)
+        bw = ", ".join(f"{each:.4g}" for each in self.bw)
         return f"<{type(self).__name__}: {' '.join(self._frame.timing)}, bw={bw}; see .summary()>"
 
     def ase(self, true_mean: Function) -> float:
@@ -111,8 +206,8 @@ class NPResults(Hypotheses, Plots):
         float
             The mean squared distance between the fit and the truth.
         """
-        return self._estimate.mean_error(self._truth(true_mean, "true_mean")).value(
-            self._estimate.choice.bw
+        return mean_square(
+            self._estimate.mean.fitted - self._truth(true_mean, "true_mean"), self._estimate.rows
         )
 
     def ase_diagnostics(
@@ -132,10 +227,12 @@ class NPResults(Hypotheses, Plots):
             variance, each is repeated for it with the suffix ``_var``. For several regressors the
             bandwidths' entries end in their names, as in ``oracle_bw_dp``.
         """
+        if self._estimate.regression.layout is not None:
+            raise ValueError("ase_diagnostics needs one kernel, not several terms. Use ase().")
         mean = self._truth(true_mean, "true_mean")
         variance = None if true_variance is None else self._truth(true_variance, "true_variance")
         entries: dict[str, float] = {}
-        for entry, value in self._estimate.optimality(mean, variance).items():
+        for entry, value in optimality(self._estimate, mean, variance).items():
             entries |= self._frame.by_regressor(entry, value)
         return pd.Series(entries, name="ase_diagnostics")
 

@@ -1,7 +1,7 @@
 """Points at which a fit is evaluated, and the labels of the answers."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -39,11 +39,26 @@ class Points:
             {name: self._fill(column) for name, column in columns.items()}, self.index
         )
 
-    def limits(self, lower: Floats, upper: Floats) -> Floats | pd.DataFrame:
+    def table(self, columns: Mapping[Any, Floats]) -> Table:
+        """Return several answers for each value, as a DataFrame if labels are wanted."""
+        return (
+            self.frame(columns)
+            if self.labelled
+            else np.column_stack(list(map(self._fill, columns.values())))
+        )
+
+    def limits(self, lower: Floats, upper: Floats) -> Table:
         """Return an interval for each value."""
-        if self.labelled:
-            return self.frame({"lower": lower, "upper": upper})
-        return np.column_stack([self._fill(lower), self._fill(upper)])
+        return self.table({"lower": lower, "upper": upper})
+
+    def repeated(self, inner: pd.Index) -> "Points":
+        """Give each point a row for each entry of an inner index."""
+        outer = pd.RangeIndex(len(self.values)) if self.index is None else self.index
+        levels = [outer.get_level_values(k).repeat(len(inner)) for k in range(outer.nlevels)]
+        index = pd.MultiIndex.from_arrays(
+            [*levels, inner[np.tile(np.arange(len(inner)), len(outer))]]
+        )
+        return Points(self.values.repeat(len(inner), axis=0), index, self.labelled)
 
     def _fill(self, answers: Floats | Flags) -> Floats | Flags:
         if self._present is None:

@@ -1,16 +1,17 @@
 """The methods of `NPResults` that evaluate the fit."""
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Seed
-from ..kinds import Bandwidth
+from ..frames.model_frame import Held, RegressorKey
 from ..lazy import cached_property
-from ..options import lists_options, one_of, whole_number
-from ..sample.model_frame import Held, RegressorKey
+from ..options import lists_options, one_of, read_levels, whole_number
 from .attributes import FitAttributes
 from .margins import MarginalEffects
 from .points import Points, Vector
-from .prediction import PredictionResults
+from .prediction import Evaluation, PredictionResults
+from .quantiles import QuantileResults
 
 
 class Predicting(FitAttributes):
@@ -81,10 +82,80 @@ class Predicting(FitAttributes):
         Returns
         -------
         Series or ndarray
-            The kernel mean of the squared residuals, at `bw_var`.
+            A kernel mean of squared residuals, at `bw_var`.
         """
-        points = self._read(exog, self._estimate.bw_var)
+        points = self._read(exog)
         return points.label(self._estimate.variance(points.known), "variance")
+
+    @lists_options
+    def local_bw(self, exog: object = None) -> Vector | pd.DataFrame:
+        r"""Return the width of the window at given points.
+
+        With adaptive windows it is :math:`h / g'(x)`, where g is the coordinate in which the kernel
+        measures distance. Otherwise it is `bw` everywhere.
+
+        Parameters
+        ----------
+        exog : array_like or DataFrame, optional
+            As in `predict`.
+
+        Returns
+        -------
+        Series, DataFrame or ndarray
+            One value for each point, with a column for each of several smoothed regressors.
+        """
+        points = self._read(exog)
+        widths = self._estimate.mean.local_bandwidths(points.known)
+        if len(self._frame.smoothed) == 1:
+            return points.label(widths[:, self._frame.smoothed[0]], "bw")
+        return points.table({self._frame.names[k]: widths[:, k] for k in self._frame.smoothed})
+
+    @lists_options
+    def predict_quantile(
+        self, exog: object = None, q: ArrayLike = (0.05, 0.5, 0.95)
+    ) -> Floats | pd.DataFrame:
+        r"""Evaluate conditional quantiles, which never cross.
+
+        .. math:: Q_q(x) = \hat\mu(x) + \hat\sigma(x)\, \hat F_x^{-1}(q)
+
+        F is the kernel-weighted distribution of the standardised left-out residuals.
+
+        Parameters
+        ----------
+        exog : array_like or DataFrame, optional
+            As in `predict`.
+        q : float or list of float
+            The levels, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame or ndarray
+            A row for each point and a column for each level.
+
+        References
+        ----------
+        Akritas, M. G. and Van Keilegom, I. (2001). Non-parametric estimation of the residual
+        distribution. Scandinavian Journal of Statistics 28, 549-567.
+        """
+        return self.get_quantiles(exog, q).quantiles
+
+    @lists_options
+    def get_quantiles(
+        self, exog: object = None, q: ArrayLike = (0.05, 0.5, 0.95)
+    ) -> QuantileResults:
+        """Evaluate conditional quantiles, with confidence intervals and expected shortfall.
+
+        Parameters
+        ----------
+        exog, q
+            As in `predict_quantile`.
+
+        Returns
+        -------
+        QuantileResults
+            Its ``summary_frame()`` has a row for each point and level.
+        """
+        return QuantileResults(self.core, self._read(exog), read_levels(q, "q"))
 
     @lists_options
     def get_prediction(self, exog: object = None) -> PredictionResults:
@@ -103,7 +174,7 @@ class Predicting(FitAttributes):
         return (
             self._sample_prediction
             if exog is None
-            else PredictionResults(self.core, self._read(exog))
+            else PredictionResults(Evaluation(self.core, self._read(exog)))
         )
 
     @lists_options
@@ -130,11 +201,11 @@ class Predicting(FitAttributes):
         k = self._frame.position_of(regressor)
         grid = self._frame.grid_along(k, whole_number(points, "points", 2))
         held = None if at is None else self._frame.typical_point(at)
-        return PredictionResults(self.core, self.core.along(k, grid, held))
+        return PredictionResults(Evaluation(self.core, self.core.along(k, grid, held)))
 
     @lists_options
     def get_margeff(self, at: object = "overall") -> MarginalEffects:
-        """Estimate the slope of the mean with respect to each modelled, continuous regressor.
+        """Estimate the mean's slope in each continuous regressor, and each category's contrasts.
 
         Parameters
         ----------
@@ -161,10 +232,10 @@ class Predicting(FitAttributes):
 
     @cached_property
     def _sample_prediction(self) -> PredictionResults:
-        return PredictionResults(self.core, self.core.at_sample)
+        return PredictionResults(Evaluation(self.core, self.core.at_sample))
 
-    def _read(self, exog: object, bw: Bandwidth | None = None) -> Points:
-        return self.core.read(exog, bw)
+    def _read(self, exog: object) -> Points:
+        return self.core.read(exog)
 
     def _labelled_by_value(self, points: Floats) -> Points:
         """Label points that have no labels of their own, if each is one number."""

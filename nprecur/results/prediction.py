@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Seed
-from ..inference.bands import uniform_margin
-from ..inference.uncertainty import Estimates
-from ..lazy import cached_property
+from ..arrays import Flags, Floats, Seed
+from ..estimators.fit import Fit, Weights
+from ..inference.bands import uniform_quantile
+from ..inference.uncertainty import Estimates, Limits
 from ..options import lists_options, read_alpha, read_rng
 from .fitted import Fitted
 from .points import Points, Vector
@@ -18,77 +18,97 @@ class Evaluation:
     def __init__(self, fitted: Fitted, points: Points) -> None:
         self.fitted = fitted
         self.points = points
-        self._uncertainty = fitted.uncertainty
+        self._estimates: dict[bool, Estimates] = {}
 
-    @cached_property
-    def plain(self) -> Estimates:
-        """The fit."""
-        return self._uncertainty.mean(self.points.known, corrected=False)
+    def centre(self) -> Floats:
+        """Return the fit."""
+        return self.fitted.estimate.mean(self.points.known)
 
-    @cached_property
-    def corrected(self) -> Estimates:
-        """The fit corrected for smoothing bias."""
-        return self._uncertainty.mean(self.points.known, corrected=True)
+    def weights(self, fit: Fit, points: Floats) -> Weights:
+        """Return the weights that some fit gives what is being evaluated."""
+        return fit.weights(points)
 
-    @cached_property
-    def variance(self) -> Estimates:
-        """The variance function."""
-        return self._uncertainty.variance(self.points.known)
-
-    @cached_property
-    def local_nobs(self) -> Floats:
-        """The kernel mass."""
-        return self._uncertainty.local_nobs(self.points.known)
+    def estimates(self, corrected: bool) -> Estimates:
+        """Return the fit, or the one that is corrected for smoothing bias, with its error."""
+        if corrected not in self._estimates:
+            self._estimates[corrected] = self._estimate(corrected)
+        return self._estimates[corrected]
 
     def mean_interval(
         self, alpha: float, corrected: bool = True, uniform: bool = False, rng: Seed = 0
-    ) -> tuple[Floats, Floats]:
+    ) -> Limits:
         """Return the limits for the mean."""
-        uncertainty = self._uncertainty
-        alpha = read_alpha(alpha)
-        value = self.corrected if corrected else self.plain
+        errors = self.fitted.errors
+        value = self.estimates(corrected)
         if not uniform:
-            return value.interval(uncertainty.quantile(alpha))
+            return value.interval(errors.quantile(read_alpha(alpha)))
+        if self.fitted.frame.horizon > 1 and not errors.allows_overlap:
+            raise ValueError(
+                "With overlapping returns, a simultaneous band needs cov_type='overlap'."
+            )
+
+        def weights_of(fit: Fit, points: Floats) -> Weights:
+            return self.weights(self.fitted.uncertainty.fit(corrected, of=fit), points)
+
+        estimate = self.fitted.estimate
         points = self.points.known
-        horizon = self.fitted.frame.horizon
-        margin = uniform_margin(
-            uncertainty, points, value.se, corrected, horizon, alpha, read_rng(rng)
+        margin = value.se * uniform_quantile(
+            errors, weights_of, points, value.se, read_alpha(alpha), read_rng(rng)
         )
+        if corrected and estimate.choice.adaptive and estimate.choice.change_from is None:
+            # A band fails wherever the bias is largest, which a narrower fit shows.
+            gap = np.subtract(
+                *(
+                    weights_of(fit, points).apply(fit.y)
+                    for fit in (estimate.narrower(), estimate.mean)
+                )
+            )
+            margin = np.hypot(margin, 2 * np.nan_to_num(gap))
         return value.centre - margin, value.centre + margin
 
-    def observation(self, corrected: bool) -> Estimates:
-        """Return the forecast of a new observation."""
-        value = self.corrected if corrected else self.plain
-        noise = self.fitted.estimate.noise(self.points.known)
-        return Estimates(value.centre, np.hypot(value.se, np.sqrt(noise)))
-
-    def observation_interval(self, alpha: float, corrected: bool = True) -> tuple[Floats, Floats]:
+    def observation_interval(self, alpha: float) -> Limits:
         """Return the limits for a new observation."""
-        return self.observation(corrected).interval(self._uncertainty.quantile(read_alpha(alpha)))
+        return self.fitted.uncertainty.observation_interval(
+            self.points.known, self.estimates(False).se, read_alpha(alpha)
+        )
 
-    def variance_interval(self, alpha: float, corrected: bool = True) -> tuple[Floats, Floats]:
-        """Return the limits for the variance."""
+    def other_columns(self, alpha: float, corrected: bool) -> dict[str, Floats | Flags]:
+        """Return what a table has beside the mean."""
         points = self.points.known
-        return self._uncertainty.variance_band(points, self.variance, read_alpha(alpha), corrected)
+        observation = self.observation_interval(alpha)
+        variance = self.fitted.uncertainty.variance(points)
+        band = self.fitted.uncertainty.variance_band(points, alpha, corrected)
+        return {
+            "obs_ci_lower": observation[0],
+            "obs_ci_upper": observation[1],
+            "variance": variance.centre,
+            "variance_se": variance.se,
+            "variance_ci_lower": band[0],
+            "variance_ci_upper": band[1],
+            "local_nobs": self.fitted.estimate.mean.local_nobs(points),
+            "extrapolated": self.fitted.estimate.extrapolated(points),
+        }
+
+    def _estimate(self, corrected: bool) -> Estimates:
+        return self.fitted.uncertainty.mean(self.points.known, corrected)
 
 
 class PredictionResults:
-    """Estimates, standard errors and intervals, from ``get_prediction`` or ``get_curve``."""
+    """Estimates, standard errors and intervals, from ``get_prediction`` and its like."""
 
-    def __init__(self, fitted: Fitted, points: Points) -> None:
-        self._fitted = fitted
-        self._points = points
-        self._at = Evaluation(fitted, points)
+    def __init__(self, at: Evaluation) -> None:
+        self._points = at.points
+        self._at = at
 
     @property
     def predicted_mean(self) -> Vector:
         """The fitted mean."""
-        return self._points.label(self._fitted.estimate.mean(self._points.known), "mean")
+        return self._points.label(self._at.centre(), "mean")
 
     @property
     def se_mean(self) -> Vector:
         """The standard error of the fitted mean."""
-        return self._points.label(self._at.plain.se, "mean_se")
+        return self._points.label(self._at.estimates(False).se, "mean_se")
 
     @lists_options
     def conf_int(
@@ -115,7 +135,7 @@ class PredictionResults:
             The lower and upper limits.
         """
         if obs:
-            return self._points.limits(*self._at.observation_interval(alpha, bias_correct))
+            return self._points.limits(*self._at.observation_interval(alpha))
         return self._points.limits(*self._at.mean_interval(alpha, bias_correct, uniform, rng))
 
     @lists_options
@@ -137,8 +157,7 @@ class PredictionResults:
             Whether intervals take their centre and error from a fit of higher degree. The plain
             interval ignores smoothing bias, and covers too little at a cross-validated bandwidth.
         uniform : bool
-            Whether the mean's band should hold in all rows at once. It is offered up to a horizon
-            of 60.
+            Whether the mean's band should hold in all rows at once.
         rng : int or Generator
             Seeds the draws behind a uniform band.
 
@@ -149,32 +168,20 @@ class PredictionResults:
             bias-corrected centre and error ``mean_bc``, ``mean_bc_se``; the prediction interval
             ``obs_ci_lower``, ``obs_ci_upper``; ``variance``, ``variance_se``,
             ``variance_ci_lower``, ``variance_ci_upper``; ``local_nobs``, the kernel mass in rows;
-            and the flag ``extrapolated``.
+            and the flag ``extrapolated``. A term's effect has only the first six.
         """
-        mean = self._at.mean_interval(alpha, bias_correct, uniform, rng)
-        observation = self._at.observation_interval(alpha, bias_correct)
-        variance = self._at.variance_interval(alpha, bias_correct)
-        extrapolated = self._fitted.uncertainty.extrapolated(
-            self._points.known, self._at.local_nobs
-        )
-        return self._points.frame(
-            {
-                "mean": self._at.plain.centre,
-                "mean_se": self._at.plain.se,
-                "mean_ci_lower": mean[0],
-                "mean_ci_upper": mean[1],
-                "mean_bc": self._at.corrected.centre,
-                "mean_bc_se": self._at.corrected.se,
-                "obs_ci_lower": observation[0],
-                "obs_ci_upper": observation[1],
-                "variance": self._at.variance.centre,
-                "variance_se": self._at.variance.se,
-                "variance_ci_lower": variance[0],
-                "variance_ci_upper": variance[1],
-                "local_nobs": self._at.local_nobs,
-                "extrapolated": extrapolated,
-            }
-        )
+        lower, upper = self._at.mean_interval(alpha, bias_correct, uniform, rng)
+        plain = self._at.estimates(False)
+        corrected = self._at.estimates(True)
+        columns = {
+            "mean": plain.centre,
+            "mean_se": plain.se,
+            "mean_ci_lower": lower,
+            "mean_ci_upper": upper,
+            "mean_bc": corrected.centre,
+            "mean_bc_se": corrected.se,
+        }
+        return self._points.frame(columns | self._at.other_columns(alpha, bias_correct))
 
     def __repr__(self) -> str:
         return f"<PredictionResults: {len(self._points.values)} points; see .summary_frame()>"

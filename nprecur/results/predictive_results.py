@@ -1,28 +1,31 @@
 """A fitted predictive regression."""
 
+import numpy as np
+
 from ..kinds import incomplete
 from ..options import lists_options
+from ..timeline import UNIT_STRIDE
 from .npresults import NPResults
 from .points import Points, Vector
-from .prediction import PredictionResults
+from .prediction import Evaluation, PredictionResults
 
 
 class NPPredictiveResults(NPResults):
     """The results of an `NPPredictiveRegression`: those of `NPResults`, and a forecast."""
 
     @lists_options
-    def forecast(self) -> Vector:
+    def forecast(self) -> Vector:  # type: ignore[override]
         """Forecast the return over the horizon that starts at the latest value of the predictors.
 
         Returns
         -------
         Series or ndarray
-            One value, labelled by its origin.
+            One value, or one for each unit of a panel, labelled by its origin.
         """
         return self.get_forecast().predicted_mean
 
     @lists_options
-    def get_forecast(self) -> PredictionResults:
+    def get_forecast(self) -> PredictionResults:  # type: ignore[override]
         """Forecast as `forecast` does, with intervals and the conditional variance.
 
         Returns
@@ -32,8 +35,13 @@ class NPPredictiveResults(NPResults):
         """
         data = self._frame.data
         series = self._frame.series
-        latest = series.positions[~incomplete(series.exog)][-1:]
-        self.core.warn_if_stale(int(latest[0]))
+        x = series.earlier(self._frame.lags)
+        complete = np.flatnonzero(~incomplete(x))
+        units = series.periods[complete] // UNIT_STRIDE if data.axis.is_panel else 0 * complete
+        places = complete[np.diff(units, append=-1) != 0]
+        latest = series.positions[places]
+        self.core.warn_if_stale(int(latest[-1]))
         labels = None if data.axis.labels is None else data.axis.labels[latest]
-        points = Points(data.exog[latest], labels, data.labelled)
-        return PredictionResults(self.core, self.core.checked(points))
+        return PredictionResults(
+            Evaluation(self.core, self.core.checked(Points(x[places], labels, data.labelled)))
+        )

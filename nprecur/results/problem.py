@@ -1,13 +1,22 @@
-"""A model's frame and settings, and the regressions that they lead to."""
+"""A model's frame and settings, and the regressions and error models that they lead to."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Flags, Floats
+from ..bandwidth.search import Request
+from ..estimators.estimate import Estimate
 from ..estimators.regression import Regression, Settings
+from ..frames.model_frame import ModelFrame
+from ..frames.term_layout import Terms
+from ..inference.errors import Asymptotic, ErrorModel, NeweyWest, Serial
+from ..inference.overlap import Hodrick, Overlap
+from ..inference.panel import Panel
 from ..inference.shocks import OnePeriod
 from ..lazy import cached_property
 from ..limits import check_neighbours
-from ..sample.model_frame import ModelFrame
+from ..sums.interface import Rows
 from ..sums.sorting import unsort
 from ..timeline import Timeline
 
@@ -18,70 +27,120 @@ class Problem:
     def __init__(self, frame: ModelFrame, settings: Settings) -> None:
         self.frame = frame
         self.settings = settings
-        self.regression = self.regression_on(frame.sample.y, frame.sample.x, frame.sample.timeline)
+        sample = frame.sample
+        self.terms = Terms(frame, frame.effects, sample.x) if frame.effects else None
+        self.regression = self.regression_on(sample.y, sample.x, sample.timeline, sample.weights)
 
-    def regression_on(self, y: Floats, x: Floats, timeline: Timeline) -> Regression:
+    def regression_on(
+        self, y: Floats, x: Floats, timeline: Timeline, weights: Floats | None
+    ) -> Regression:
         """Apply the settings to some rows, and decide nothing by any others."""
         frame = self.frame
-        settings = self.settings._replace(leave_out=self._leave_out(x, timeline))
-        regression = Regression(y, x, frame.kinds, timeline, settings, frame.data.axis.objection)
-        if not regression.n_visits:
-            ranges = " and ".join(
-                f"{frame.names[k]!r} runs from {x[:, k].min():.6g} to {x[:, k].max():.6g}"
-                for k in frame.continuous
-            )
-            sets = ", ".join(map(str, settings.compact_set or ()))
-            raise ValueError(
-                f"compact_set={sets} holds no row: {ranges}. Widen it, or leave it out."
-            )
-        return regression
+        self._check_block(timeline)
+        weights = (
+            None if weights is None or weights.min() == weights.max() else weights / weights.min()
+        )
+        rows = Rows(x, frame.kinds, timeline, weights, self._inside(x), frame.own_lags)
+        terms = (
+            self.terms
+            if self.terms is None or x is frame.sample.x
+            else Terms(frame, frame.effects, x)
+        )
+        is_joint = terms is None or [effect.regressors for effect in frame.effects] == [
+            tuple(range(x.shape[1]))
+        ]
+        layout = None if terms is None or is_joint else terms.layout
+        return Regression(
+            y, rows, self.settings, max(frame.horizon, 1), frame.data.axis.objection, layout
+        )
 
-    @cached_property
-    def at_one_period(self) -> "Problem":
-        """The same problem without overlap."""
-        frame = self.frame
-        if frame.horizon <= 1:
-            return self
-        # A block that the user gave for overlapping sums says nothing about one-period returns.
-        short = ModelFrame(frame.data, frame.regressors, 1, missing=frame.missing)
-        return Problem(short, self.settings._replace(leave_out="auto"))
+    def default_errors(self, estimate: Estimate) -> ErrorModel:
+        """Return the error model that the rows' structure and dependence call for."""
+        if self.frame.horizon > 1:
+            return _overlap(self, estimate, None)
+        return _standard(self, estimate, None)
 
     @cached_property
     def one_period_series(self) -> OnePeriod:
-        """The returns and the first predictor, before any horizon is summed."""
-        series = self.frame.series
+        """The returns and the predictors, before any horizon is summed."""
         frame = self.frame
+        series = frame.series
         origins = unsort(np.arange(len(series.endog)), series.positions)[frame.sample.positions]
-        predictor = series.exog[:, 0]
-        previous = series.earlier(1)[:, 0]
-        return OnePeriod(series.endog, predictor, previous, origins, frame.horizon)
+        lags = np.array(frame.lags) - (not frame.horizon)
+        return OnePeriod(
+            series.endog,
+            series.earlier(lags.tolist()),
+            series.earlier((lags + 1).tolist()),
+            origins,
+            frame.horizon,
+        )
 
-    def block_for_tests(self) -> int:
-        """Return the fit's block, or else one for negative autocorrelation, which tests feel."""
-        regression = self.regression
-        selector = regression.selector
-        automatic = regression.settings.leave_out == "auto" and self.frame.has_time_axis
-        return selector.leave_out or (regression.block_needed(selector, -1) if automatic else 0)
-
-    def _leave_out(self, x: Floats, timeline: Timeline) -> int | str:
+    @cached_property
+    def one_period_errors(self) -> ErrorModel:
+        """The error model of the same problem without overlap."""
         frame = self.frame
+        # A block that the user gave for overlapping sums says nothing about one-period returns.
+        leave_out = "auto" if frame.horizon > 1 else self.settings.leave_out
+        short = Problem(
+            ModelFrame(frame.data, 0, 1, frame.missing), self.settings._replace(leave_out=leave_out)
+        )
+        request = short.regression.request
+        return short.default_errors(
+            Estimate(short.regression, request, Request(request.bounds, adaptive=True))
+        )
+
+    def _inside(self, x: Floats) -> Flags | None:
+        box = self.settings.compact_set
+        if box is None:
+            return None
+        low, high = np.transpose(box)
+        inside = ((x >= low) & (x <= high)).all(axis=1)
+        if not inside.any():
+            ranges = " and ".join(
+                f"{self.frame.names[k]!r} runs from {x[:, k].min():.6g} to {x[:, k].max():.6g}"
+                for k in self.frame.continuous
+            )
+            raise ValueError(
+                f"compact_set={', '.join(map(str, box))} holds no row: {ranges}. Widen it, or leave it out."
+            )
+        return inside
+
+    def _check_block(self, timeline: Timeline) -> None:
         block = self.settings.leave_out
         option = f"leave_out={block}"
-        if block == "auto" and frame.horizon > 1:
-            block = frame.horizon
-            option = f"horizon={frame.horizon}"
-        # In rows sorted by a regressor, autocorrelated residuals are a sign of bias.
-        elif block == "auto" and (
-            frame.autoregressive or frame.data.axis.is_cross_section or frame.is_sorted(x, timeline)
-        ):
-            block = 0
+        if block == "auto" and self.frame.horizon > 1:
+            block = self.frame.horizon
+            option = f"horizon={block}"
         if isinstance(block, int) and block > 0:
-            frame.data.axis.require()
-            check_neighbours(len(x), block, "leave_out")
+            self.frame.data.axis.require()
+            check_neighbours(timeline.size, block, "leave_out")
             if block > timeline.longest_block():
                 raise ValueError(
-                    f"{option} is too long for the {len(x)} usable rows: with that many periods "
+                    f"{option} is too long for the {timeline.size} usable rows: with that many periods "
                     "left out on each side, cross-validation has no data for some row. Supply "
                     "more data, or shorten it."
                 )
-        return block
+
+
+def _standard(problem: Problem, estimate: Estimate, maxlags: int | None) -> ErrorModel:
+    if estimate.rows.timeline.is_panel:
+        return Panel(estimate)
+    return Serial(estimate) if estimate.regression.block else ErrorModel(estimate)
+
+
+def _overlap(problem: Problem, estimate: Estimate, maxlags: int | None) -> ErrorModel:
+    if estimate.rows.timeline.is_panel:
+        return Panel(estimate)
+    return Overlap(estimate, problem.one_period_series, problem.one_period_errors)
+
+
+# By cov_type. A new error model is entered here.
+ERROR_MODELS: dict[str, Callable[[Problem, Estimate, int | None], ErrorModel]] = {
+    "kt": _standard,
+    "kt_asymptotic": lambda problem, estimate, maxlags: Asymptotic(estimate),
+    "HAC": lambda problem, estimate, maxlags: NeweyWest(
+        estimate, maxlags, problem.default_errors(estimate)
+    ),
+    "hodrick": lambda problem, estimate, maxlags: Hodrick(estimate, problem.one_period_series),
+    "overlap": _overlap,
+}

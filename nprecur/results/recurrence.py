@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import Floats
-from ..inference.persistence import ar_root, recurrence_index, unit_root_tests
+from ..frames.model_frame import ModelFrame
+from ..inference.persistence import ar_root, has_drift, recurrence_index, unit_root_tests
 from ..kinds import CONTINUOUS
 from ..options import whole_number
-from ..sample.model_frame import ModelFrame
+from ..sample.time_terms import TREND
 from ..timeline import Timeline
 from .fitted import Fitted
 
@@ -30,9 +31,12 @@ class Recurrence:
     n_visits : int
         T_n(C), the rows whose regressor lies in the compact set.
     beta : float
-        A rough, unit-free recurrence index: near 1 if stationary, near 0.5 for a random walk.
+        A rough, unit-free recurrence index: near 1 if stationary, near 0.5 for a random walk, and
+        near 0 under drift.
     beta_kt : float
         log T_n(C) / log n. It depends on C, so it is NaN unless ``compact_set`` was given.
+    drifts : bool
+        Whether it trends away from where it has been, and so is not recurrent.
     ar_root : float
         The least-squares AR(1) coefficient.
     adf, adf_pvalue, adf_lags
@@ -47,6 +51,7 @@ class Recurrence:
     n_visits: int
     beta: float
     beta_kt: float
+    drifts: bool
     ar_root: float
     nobs: int
     adf: float
@@ -68,7 +73,10 @@ class Recurrence:
 
 def continuous_series(frame: ModelFrame) -> list[int]:
     """List the continuous regressors, counting all the lags of one series as one."""
-    return [k for k, kind in enumerate(frame.data.kinds) if kind == CONTINUOUS]
+    firsts = {
+        frame.series_names[k]: k for k in frame.continuous[::-1] if frame.series_names[k] != TREND
+    }
+    return sorted(firsts.values())
 
 
 def regressor_series(frame: ModelFrame, k: int) -> tuple[Floats, Timeline]:
@@ -79,7 +87,7 @@ def regressor_series(frame: ModelFrame, k: int) -> tuple[Floats, Timeline]:
         kept = np.flatnonzero(~np.isnan(x))
         x = x[kept]
         periods = kept if periods is None else periods[kept]
-    return x, Timeline(len(x), periods)
+    return x, Timeline(len(x), periods, frame.data.axis.is_panel)
 
 
 def measure_recurrence(
@@ -94,21 +102,27 @@ def measure_recurrence(
     k = series[0] if regressor is None and series else frame.position_of(regressor)
     if frame.kinds[k] != CONTINUOUS:
         raise ValueError(f"Recurrence needs a continuous regressor, not {frame.names[k]!r}.")
-    x, timeline = regressor_series(frame, k if k in series else 0)
-    visits = fitted.problem.regression.n_visits
+    x, timeline = regressor_series(frame, k)
+    visits = fitted.problem.regression.rows.n_visits
     rows = len(frame.sample.x)
     return Recurrence(
         visits,
         recurrence_index(x, timeline),
         math.log(visits) / math.log(rows) if fitted.problem.settings.compact_set else math.nan,
+        has_drift(x, timeline),
         ar_root(x, timeline),
         len(x),
         *unit_root_tests(x, timeline, kpss_lags),
     )
 
 
-def recurrence_notes(recurrence: Recurrence) -> Iterator[str]:
-    """Say which rows the unit-root tests used, if not all."""
+def recurrence_notes(recurrence: Recurrence, name: str = "The regressor") -> Iterator[str]:
+    """Say if a regressor drifts, and which rows the unit-root tests used, if not all."""
+    if recurrence.drifts:
+        yield (
+            f"{name} drifts, so it is not recurrent: each range of its values belongs to one "
+            "stretch of time, and a curve in it may be a change over time."
+        )
     if 0 < recurrence.test_nobs < recurrence.nobs:
         yield (
             f"ADF and KPSS use {recurrence.test_nobs:,} of the regressor's {recurrence.nobs:,} "

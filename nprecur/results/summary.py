@@ -1,8 +1,11 @@
 """Gathering a fit's numbers into summary tables."""
 
-import pandas as pd
+import numpy as np
 
 from ..arrays import Floats
+from ..bandwidth.search import Choice
+from ..estimators.terms_fit import TermsFit
+from ..frames.model_frame import ModelFrame
 from ..inference.residuals import LJUNG_BOX_LAGS
 from ..inference.shocks import estimate_shocks
 from ..kinds import CONTINUOUS, flat_bandwidth
@@ -16,9 +19,10 @@ from ..report.tables import (
     two_column_table,
 )
 from ..sample.columns import row_name
-from ..sample.model_frame import ModelFrame
+from ..sample.dates import as_time
 from .fitted import Fitted
-from .notes import bias_notes, fit_notes, interval_note
+from .linear import LinearTerms
+from .notes import fit_notes, leading_notes, paper_choice, shape_of
 from .recurrence import (
     continuous_series,
     measure_recurrence,
@@ -26,72 +30,76 @@ from .recurrence import (
     recurrence_table,
     recurrences_table,
 )
-from .summary_slices import limit_headers, slice_table
+from .summary_slices import slice_table
+from .term_tests import judge_term
 
 _DEGREES = ("local constant", "local linear", "local quadratic")
+_TESTED_ROWS = 50_000
 
 
 def summarise(fitted: Fitted, alpha: float, title: str) -> Report:
     """Build the main summary."""
     frame = fitted.frame
-    series = continuous_series(frame) if frame.has_time_axis else []
-    recurrences = {k: measure_recurrence(fitted, "auto", k) for k in series}
-    heading = heading_table(title, frame.timing, _time_axis(frame))
-    tables = [heading, _fit_table(fitted)]
-    notes = [interval_note(fitted)]
-    held = None
-    if frame.kinds != (CONTINUOUS,):
-        held = frame.typical_point()
-        tables.append(_regressor_table(fitted, held))
-    for k in range(len(frame.kinds)):
-        table, remarks = slice_table(fitted, k, held, alpha)
-        tables.append(table)
-        notes += remarks
-    tables.append(_residual_table(fitted))
-    if len(frame.data.kinds) == 1 and recurrences:
-        series_of_shocks = fitted.problem.one_period_series if frame.horizon else None
-        correlation = series_of_shocks and estimate_shocks(series_of_shocks).correlation
-        tables.append(recurrence_table(recurrences[0], correlation))
-    elif recurrences:
-        tables.append(recurrences_table({frame.names[k]: r for k, r in recurrences.items()}))
-    notes += fit_notes(fitted, recurrences)
-    notes += [note for each in recurrences.values() for note in recurrence_notes(each)]
-    return Report(tables, list(dict.fromkeys(notes)))
-
-
-def summarise_slopes(fitted: Fitted, slopes: pd.DataFrame, at: str, alpha: float) -> Report:
-    """Build the summary of marginal effects. `at` names their one place, if they have one."""
-
-    def label(value: object) -> str:
-        if isinstance(value, tuple):
-            return ", ".join(map(label, value))
-        return number(value) if isinstance(value, float) else row_name(pd.Index([value]), 0)
-
-    labels = list(map(label, slopes.index))
-    if at == "average" and fitted.frame.kinds == (CONTINUOUS,):
-        labels = [at]
-    elif at and fitted.frame.kinds != (CONTINUOUS,):
-        labels = [f"{at}, {name}" for name in labels]
-    slope, se, lower, upper = slopes.to_numpy().T
-    columns = (map(number, column) for column in (slope, se, (lower + upper) / 2, lower, upper))
-    headers = ["at", "slope", "std err", "corrected", *limit_headers(alpha)]
-    table = named_table(headers, list(zip(labels, *columns, strict=True)))
-    heading = heading_table("Marginal Effects", fitted.frame.timing)
-    return Report(
-        [heading, table], [interval_note(fitted), *bias_notes(fitted, slope, lower, upper)]
+    is_timed = frame.has_time_axis or (
+        not frame.data.axis.objection and fitted.estimate.regression.block > 0
     )
+    series = continuous_series(frame) if is_timed else []
+    recurrences = {k: measure_recurrence(fitted, "auto", k) for k in series}
+    formula = [[f"Formula: {frame.data.formula}"]] if frame.effects else []
+    heading = heading_table(
+        title,
+        *formula,
+        frame.timing,
+        _time_axis(frame) if is_timed else ["Time axis: none, a cross-section"],
+    )
+    tables = [heading, _fit_table(fitted)]
+    notes = list(leading_notes(fitted))
+    if isinstance(fitted.estimate.mean, TermsFit):
+        tables.append(_smooth_table(fitted, fitted.estimate.mean))
+        if fitted.problem.terms and fitted.problem.terms.column_names:
+            linear = LinearTerms(fitted)
+            tables.append(linear.as_table(alpha))
+            for name in linear.corrections.index[linear.corrections != 0]:
+                notes.append(
+                    f"{name} is persistent and its shocks move with the errors, so its coefficient is corrected for bias."
+                )
+    else:
+        held = None if frame.kinds == (CONTINUOUS,) else frame.typical_point()
+        tables += [] if held is None else [_regressor_table(fitted, held)]
+        for k in (k for k in range(len(frame.kinds)) if k not in frame.own_lags[1:]):
+            table, remarks = slice_table(fitted, k, held, alpha)
+            tables.append(table)
+            notes += remarks
+    tables.append(_residual_table(fitted, is_timed))
+    if len(set(frame.series_names)) == 1 and recurrences:
+        link = (
+            estimate_shocks(fitted.problem.one_period_series).correlations[0]
+            if frame.horizon
+            else None
+        )
+        tables.append(recurrence_table(recurrences[0], link))
+    elif recurrences:
+        tables.append(
+            recurrences_table({frame.series_names[k]: each for k, each in recurrences.items()})
+        )
+    notes += fit_notes(fitted, recurrences)
+    notes += [
+        note
+        for k, each in recurrences.items()
+        for note in recurrence_notes(each, frame.series_names[k])
+    ]
+    return Report(tables, list(dict.fromkeys(notes)))
 
 
 def _time_axis(frame: ModelFrame) -> list[str]:
     axis = frame.data.axis
-    periods = frame.sample.timeline.periods
-    if not frame.has_time_axis:
-        return ["Time axis: none, a cross-section"]
+    timeline = frame.sample.timeline
     if axis.labels is None or not axis.is_dated:
         return [f"Time axis: {axis.description}"]
     used = axis.labels[frame.sample.positions]
-    first, last = (0, -1) if periods is None else (periods.argmin(), periods.argmax())
-    return [f"Time axis: {axis.description},", f"{row_name(used, first)} to {row_name(used, last)}"]
+    used = as_time(used) if axis.is_panel else used
+    ends = (row_name(used, place) for place in (timeline.dates.argmin(), timeline.dates.argmax()))
+    return [f"Time axis: {axis.description},", " to ".join(ends)]
 
 
 def _fit_table(fitted: Fitted) -> TextTable:
@@ -99,38 +107,89 @@ def _fit_table(fitted: Fitted) -> TextTable:
     estimate = fitted.estimate
     settings = fitted.problem.settings
     choice = estimate.choice
-    mean = estimate.mean_curve
-    flat = flat_bandwidth(frame.kinds)
+    regression = estimate.regression
+    timeline = frame.sample.timeline
+    is_joint = regression.layout is None
+    method = _DEGREES[choice.degree] + (" (CV)" if estimate.mean_request.degree is None else "")
     left = [
-        ("Method:", _DEGREES[choice.degree] + (" (CV)" if settings.degree == "cv" else "")),
-        ("Kernel:", settings.kernel),
-        ("Covariance Type:", fitted.uncertainty.cov_type),
-        ("No. Observations:", str(len(frame.sample.y))),
-        ("Rows dropped:", str(frame.sample.dropped)),
+        ("Method:", method if is_joint else "sum of terms"),
+        ("Kernel:", settings.kernel + (", adaptive" if choice.adaptive else "")),
+        ("Covariance Type:", fitted.cov_type),
+        (
+            "No. Observations:",
+            str(timeline.size) + ("" if frame.sample.weights is None else ", weighted"),
+        ),
     ]
-    if lost := max(frame.lags) + frame.horizon:
+    if timeline.is_panel:
+        left.append(("No. Units:", str(timeline.units.max() + 1)))
+    left.append(("Rows dropped:", str(frame.sample.dropped)))
+    if max(frame.lags) + frame.horizon:
+        lost = len(frame.data.endog) - timeline.size - frame.sample.dropped
         left.append((f"Rows lost to {'horizon' if frame.horizon else 'lag'}:", str(lost)))
-    left.append(("Visits T_n(C):", str(estimate.regression.n_visits)))
-    left.append(("Df Model:", fixed(fitted.df_model, 2)))
-    cv = mean.cv()
-    constant = mean.cv(flat, 0)
-
-    def against(rival: float) -> str:
-        return fixed(cv / rival, 4) if rival > 1e-20 * constant else "n/a"
+    left.append(("Visits T_n(C):", str(estimate.rows.n_visits)))
+    left.append(("Df Model:", fixed(estimate.mean.freedom, 2)))
 
     single = frame.kinds == (CONTINUOUS,)
-    right = [("Bandwidth:", number(choice.bw[0]))] if single else []
-    right += [
-        ("Flat fit:", "yes" if choice.bw == flat else "no"),
-        ("CV:", number(cv, 5)),
-        ("CV / CV of constant:", against(constant)),
-    ]
-    if set(frame.kinds) == {CONTINUOUS}:
-        right.append(("CV / CV of OLS:", against(mean.cv(flat, 1))))
-    right.append(("Left out each side:", str(mean.selector.leave_out)))
-    right += [("Variance bandwidth:", number(estimate.bw_var[0]))] if single else []
-    right.append(("Variance CV:", number(estimate.variance_curve.cv(), 5)))
+    cv = estimate.mean.cv(regression.block)
+    right = [("Shape:", shape_of(choice, frame.kinds))] if is_joint else []
+    right += [("Bandwidth:", number(choice.bw[0]))] if single else []
+    right.append(("CV:", number(cv, 5)))
+    rivals = _rivals(fitted) if is_joint else {}
+    for name, rival in rivals.items():
+        right.append(
+            (
+                f"CV / CV of {name}:",
+                fixed(cv / rival, 4) if rival > 1e-20 * rivals["constant"] else "n/a",
+            )
+        )
+    right.append(("Left out each side:", str(regression.block)))
+    right += [("Variance bandwidth:", number(estimate.variance.choice.bw[0]))] if single else []
     return two_column_table(left, [*right, ("R-squared:", fixed(fitted.rsquared, 3))])
+
+
+def _rivals(fitted: Fitted) -> dict[str, float]:
+    """Return the criteria of simpler fits, and of the paper's if this is not it."""
+    regression = fitted.estimate.regression
+    kinds = fitted.frame.kinds
+    choices = {"constant": Choice(0, flat_bandwidth(kinds), {})}
+    if set(kinds) == {CONTINUOUS}:
+        choices["OLS"] = Choice(1, flat_bandwidth(kinds), {})
+    if fitted.estimate.choice.adaptive and kinds == (CONTINUOUS,):
+        choices["paper's"] = paper_choice(regression)
+    return {
+        name: regression.estimator.fit(choice).cv(regression.block)
+        for name, choice in choices.items()
+    }
+
+
+def _smooth_table(fitted: Fitted, fit: TermsFit) -> TextTable:
+    terms = fitted.problem.terms
+    frame = fitted.frame
+    assert terms is not None
+    rows = []
+    for effect in terms.smooth:
+        place = terms.smooth_of(effect)
+        smooth = fit.layout.smooths[place]
+        own = fit.parts[place].fit
+        shape = shape_of(own.choice, tuple(frame.kinds[k] for k in smooth.positions))
+        shape = "dropped" if shape == "constant" and effect.by is None else shape
+        sharing = sum(terms.smooth_of(other) == place for other in terms.smooth)
+        pvalue = (
+            judge_term(fitted, effect, np.random.default_rng(0)).pvalue
+            if len(fit.y) <= _TESTED_ROWS
+            else np.nan
+        )
+        freedom = own.freedom / sharing - (effect.by is None)
+        rows.append(
+            [
+                effect.label,
+                shape,
+                ", ".join(number(bw, 3) for bw in own.choice.bw),
+                fixed(max(freedom, 0), 2),
+                fixed(pvalue, 3),
+            ]
+        )
+    return named_table(["", "shape", "bandwidth", "df", "p-value"], rows)
 
 
 def _regressor_table(fitted: Fitted, held: Floats) -> TextTable:
@@ -141,7 +200,7 @@ def _regressor_table(fitted: Fitted, held: Floats) -> TextTable:
             name,
             kind,
             number(estimate.choice.bw[k]),
-            number(estimate.bw_var[k]),
+            number(estimate.variance.choice.bw[k]),
             frame.value_name(k, held[k]),
         ]
         for k, (name, kind) in enumerate(zip(frame.names, frame.kinds, strict=True))
@@ -149,7 +208,7 @@ def _regressor_table(fitted: Fitted, held: Floats) -> TextTable:
     return named_table(["", "kind", "bandwidth", "variance bw", "held at"], rows)
 
 
-def _residual_table(fitted: Fitted) -> TextTable:
+def _residual_table(fitted: Fitted, is_timed: bool) -> TextTable:
     found = fitted.diagnostics
     shape = [
         ("Residual skew:", fixed(found.skew, 3)),
@@ -164,4 +223,4 @@ def _residual_table(fitted: Fitted) -> TextTable:
         ),
         ("Prob(Q):", fixed(found.ljung_box_pvalue, 3)),
     ]
-    return two_column_table(shape, order if fitted.frame.has_time_axis else [])
+    return two_column_table(shape, order if is_timed else [])

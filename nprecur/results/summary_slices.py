@@ -4,9 +4,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..kinds import CONTINUOUS
-from ..report.tables import TextTable, number, number_table, numbers
+from ..report.tables import TextTable, limit_headers, number, number_table, numbers
 from .fitted import Fitted
-from .notes import bias_notes
 from .prediction import Evaluation
 
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
@@ -22,34 +21,34 @@ def slice_table(
     x, columns, remark = (_quantiles if frame.kinds[k] == CONTINUOUS else _levels)(fitted, k)
     at = Evaluation(fitted, fitted.along(k, x, held))
     points = at.points.values
-    plain = at.plain
-    (lower, upper) = at.mean_interval(alpha)
+    name = frame.names[k]
+    if k in frame.own_lags and len(frame.own_lags) > 1:  # One lag is never far from the others.
+        points[:, frame.own_lags] = x[:, None]
+        name = f"{frame.response_name}, at every lag alike"
+    corrected = at.estimates(True)
+    lower, upper = at.mean_interval(alpha)
     title = ""
-    notes = bias_notes(fitted, plain.centre, lower, upper)
+    notes = []
     if held is not None:
-        title = f"Fit by {frame.names[k]}{remark}"
-        flags = fitted.uncertainty.extrapolated(points, at.local_nobs)
+        title = f"Fit by {name}{remark}"
+        flags = fitted.estimate.extrapolated(points)
         first = next(iter(columns))
         columns[first] = np.char.add(np.where(flags, "* ", ""), columns[first]).tolist()
-        notes += [_EXTRAPOLATED] * bool(flags.any())
+        notes = [_EXTRAPOLATED] if flags.any() else []
 
-    levels = numbers(np.concatenate([plain.centre, at.corrected.centre, lower, upper]))
-    mean, *interval = np.reshape(levels, (4, -1)).tolist()
-    columns |= {"mean": mean, "std err": [number(se, 3) for se in plain.se]}
-    columns |= dict(zip(["corrected", *limit_headers(alpha)], interval, strict=True))
+    levels = numbers(np.concatenate([corrected.centre, lower, upper, at.centre()]))
+    estimate, *others = np.reshape(levels, (4, -1)).tolist()
+    columns |= {"estimate": estimate, "std err": [number(se, 3) for se in corrected.se]}
+    columns |= dict(zip([*limit_headers(alpha), "fit"], others, strict=True))
     columns["cond. sd"] = [number(sd, 3) for sd in np.sqrt(fitted.estimate.variance(points))]
     return number_table(list(columns), list(zip(*columns.values(), strict=True)), title), notes
 
 
-def limit_headers(alpha: float) -> list[str]:
-    """Return the headers of an interval's two columns."""
-    return [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
-
-
 def _quantiles(fitted: Fitted, k: int) -> tuple[Floats, dict[str, list[str]], str]:
     # Observed values, so that none falls in a gap between clusters.
-    margin = fitted.estimate.engine.margins[k]
-    x = margin.rows[(_QUANTILES * margin.size).astype(int)] * margin.scale
+    column = fitted.frame.sample.x[:, k]
+    places = (_QUANTILES * len(column)).astype(int)
+    x = np.sort(column)[places]
     return x, {"pct": [f"{level:.0%}" for level in _QUANTILES], "regressor": numbers(x)}, ""
 
 
@@ -58,5 +57,7 @@ def _levels(fitted: Fitted, k: int) -> tuple[Floats, dict[str, list[str]], str]:
     levels, counts = np.unique(frame.sample.x[:, k], return_counts=True)
     shown = np.sort(np.argsort(-counts, kind="stable")[:_LEVELS_SHOWN])
     names = [frame.value_name(k, level) for level in levels[shown]]
-    remark = f" ({len(shown)} commonest of {len(levels)} levels)" * (len(shown) < len(levels))
+    remark = (
+        f" ({len(shown)} commonest of {len(levels)} levels)" if len(shown) < len(levels) else ""
+    )
     return levels[shown], {"level": names, "rows": list(map(str, counts[shown]))}, remark

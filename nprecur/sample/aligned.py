@@ -16,13 +16,6 @@ from .variables import Variable
 MIN_ROWS = 3
 
 
-class Regressor(NamedTuple):
-    """Which of the observed series a regressor is, and how many periods earlier."""
-
-    series: int
-    lag: int = 0
-
-
 class Series(NamedTuple):
     """The observations in time order, and the position that each had in the input."""
 
@@ -31,12 +24,14 @@ class Series(NamedTuple):
     periods: Integers
     positions: Integers
 
-    def earlier(self, lag: int) -> Floats:
-        """Return the regressors `lag` periods before each row, or NaN where they are absent."""
-        source = self.periods.searchsorted(self.periods - lag)
-        values = self.exog[source]
-        values[self.periods[source] != self.periods - lag] = np.nan
-        return values
+    def earlier(self, lags: Sequence[int], periods: Integers | None = None) -> Floats:
+        """Return each regressor its lag before each row, or some periods, or NaN if it is absent."""
+        columns = []
+        for column, lag in zip(self.exog.T, lags, strict=True):
+            wanted = (self.periods if periods is None else periods) - lag
+            source = self.periods.searchsorted(wanted).clip(max=len(column) - 1)
+            columns.append(np.where(self.periods[source] == wanted, column[source], np.nan))
+        return side_by_side(columns)
 
 
 class Sample(NamedTuple):
@@ -55,6 +50,7 @@ class Sample(NamedTuple):
     positions: Integers | slice
     timeline: Timeline
     dropped: int
+    weights: Floats | None
 
 
 def in_time_order(data: Observations) -> Series:
@@ -67,12 +63,10 @@ def in_time_order(data: Observations) -> Series:
     return Series(data.endog[order], data.exog[order], periods[order], order)
 
 
-def align(
-    data: Observations, regressors: Sequence[Regressor], horizon: int, missing: str = "drop"
-) -> Sample:
+def align(data: Observations, lags: Sequence[int], horizon: int, missing: str = "drop") -> Sample:
     """Pair y[t] or, for a horizon, y[t+1] + .. + y[t+horizon] with each x[t - lag]."""
     has_holes = _check_values(data, missing)
-    lag = max(lag for _, lag in regressors)
+    lag = max(lags)
     shift = lag + horizon
     size = len(data.endog)
     periods = data.axis.periods
@@ -85,26 +79,51 @@ def align(
     positions: Integers | slice
     if periods is None or not shift:
         y = (sums_ahead(data.endog, horizon) if horizon else data.endog)[lag:]
-        parts = [data.exog[lag - each : size - horizon - each, k] for k, each in regressors]
+        x = side_by_side(
+            [data.exog[lag - each : size - horizon - each, k] for k, each in enumerate(lags)]
+        )
         positions = slice(lag, size - horizon)
     else:
         series = in_time_order(data)
         has_holes = True
         y, _, periods, positions = series
-        parts = [series.earlier(each)[:, k] for k, each in regressors]
+        x = series.earlier(lags)
         if horizon:
             unbroken = periods[horizon:] - periods[:-horizon] == horizon
             y = np.append(np.where(unbroken, sums_ahead(y, horizon), np.nan), [np.nan] * horizon)
-    x = side_by_side(parts)
+    weights = None if data.weights is None else data.weights[positions]
 
-    if has_holes and len(kept := np.flatnonzero(~(np.isnan(y) | incomplete(x)))) < len(y):
-        y = y[kept]
-        x = x[kept]
-        periods = kept if periods is None else periods[kept]
-        positions = kept + lag if isinstance(positions, slice) else positions[kept]
+    if has_holes or weights is not None:
+        usable = ~(np.isnan(y) | incomplete(x))
+        if horizon > 1:
+            _require_most_windows(data, int(usable.sum()), horizon)
+        kept = np.flatnonzero(usable if weights is None else usable & (weights > 0))
+        if len(kept) < len(y):
+            y = y[kept]
+            x = x[kept]
+            periods = kept if periods is None else periods[kept]
+            positions = kept + lag if isinstance(positions, slice) else positions[kept]
+            weights = None if weights is None else weights[kept]
     if len(y) < MIN_ROWS:
         raise _too_few(data, len(y), lag, horizon)
-    return Sample(y, x, positions, Timeline(len(y), periods), size - shift - len(y))
+    timeline = Timeline(len(y), periods, data.axis.is_panel)
+    lost = shift * (int(timeline.units.max()) + 1 if timeline.is_panel else 1)
+    return Sample(y, x, positions, timeline, max(size - lost - len(y), 0), weights)
+
+
+def _require_most_windows(data: Observations, windows: int, horizon: int) -> None:
+    """Refuse to fit on what little is left between scattered missing values."""
+    series = in_time_order(data)
+    present = ~np.isnan(series.endog)
+    steps = np.diff(series.periods[present])
+    holes = np.count_nonzero((steps <= 4) & (np.diff(np.flatnonzero(present)) > 1))
+    stretches = 1 + np.count_nonzero(steps > 4)
+    if holes > 4 and 2 * windows < (present & ~incomplete(series.exog)).sum() - stretches * horizon:
+        raise ValueError(
+            f"{data.endog_name or 'endog'!r} is missing in {holes:,} scattered places, which leaves "
+            f"only {windows:,} complete stretches of horizon={horizon}. If those are holidays, drop "
+            "their rows and leave out freq=. Otherwise fill them in."
+        )
 
 
 def require_variation(x: Floats, variables: Sequence[Variable]) -> None:

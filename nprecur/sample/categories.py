@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from .columns import not_numbers, to_floats
-from .dates import looks_like_date
+from .columns import as_series, not_numbers, to_floats
+from .dates import as_dates, in_years, looks_like_date
 
 Values: TypeAlias = Floats | pd.Categorical
 # Digits with any separators, signs, or units of money or percent.
@@ -23,8 +23,17 @@ _MONTH = re.compile(
 def read_values(column: Any, name: str, like: Values | None = None) -> Values:
     """Copy a column as labels if it is categorical or true text, and otherwise as numbers.
 
-    New values of a column are read `like` its old ones.
+    Dates become years. New values of a column are read `like` its old ones.
     """
+    column = as_series(column) if isinstance(column, pd.Series) else column
+    if (
+        column.dtype.kind in "MO"
+        and not isinstance(like, pd.Categorical)
+        and column.dtype != "category"
+    ):
+        is_dated = pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date", "period")
+        if is_dated and (dates := as_dates(pd.Index(column))) is not None:
+            return in_years(dates)
     if like is not None:
         return (
             as_labels(column, like) if isinstance(like, pd.Categorical) else to_floats(column, name)
@@ -56,7 +65,7 @@ def read_values(column: Any, name: str, like: Values | None = None) -> Values:
 
 def as_labels(column: Any, like: pd.Categorical | None = None) -> pd.Categorical:
     """Copy any column as labels. The levels and order of `like` come first."""
-    series = pd.Series(column)
+    series = as_series(pd.Series(column))
     if like is None and isinstance(series.dtype, pd.CategoricalDtype):
         return series.array.copy()
     objects = series.astype(object)

@@ -37,7 +37,23 @@ def as_frame(data: Any, argument: str) -> pd.DataFrame:
         scalars = all(np.ndim(column) == 0 for column in data.values())
         return pd.DataFrame(dict(data), index=[0] if scalars else None)
     names = _fields(data) or getattr(data, "column_names", None) or data.columns
-    return pd.DataFrame({name: np.asarray(data[name]) for name in names})
+    return pd.DataFrame({name: as_series(data[name]) for name in names})
+
+
+def as_series(column: Any) -> pd.Series:
+    """View a column from any library in pandas, with its time zone or the order of its levels."""
+    dtype = getattr(column, "dtype", None)
+    if isinstance(dtype, pd.ArrowDtype) and "dictionary" in str(dtype):
+        return as_series(column.array.__arrow_array__()).set_axis(column.index)
+    if isinstance(column, pd.Series):
+        return column
+    if type(column).__module__.startswith("pyarrow"):
+        return column.to_pandas()
+    series = pd.Series(np.asarray(column))  # polars' own to_pandas would need pyarrow
+    if type(dtype).__name__ == "Enum":
+        return series.astype(pd.CategoricalDtype(list(column.dtype.categories), ordered=True))
+    zone = getattr(dtype, "time_zone", None)
+    return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
 
 
 def named_column(frame: pd.DataFrame, name: Any) -> pd.Series:
@@ -63,6 +79,8 @@ def split_columns(data: Any, argument: str) -> tuple[list[Any], list[str | None]
     name = _name(getattr(data, "name", None))
     if isinstance(getattr(data, "dtype", None), pd.CategoricalDtype):
         return [pd.Series(data)], [name], None
+    if type(data).__module__.startswith(("polars", "pyarrow")):
+        return [as_series(data)], [name], None
     try:
         array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     except ValueError:
@@ -120,7 +138,9 @@ def require_finite(values: Floats, name: str, labels: pd.Index | None) -> bool:
 
 def row_name(labels: pd.Index | None, position: Any) -> str:
     """Name a row in a message."""
-    return str(position if labels is None else labels[position]).removesuffix(" 00:00:00")
+    label = position if labels is None else labels[position]
+    parts = label if isinstance(label, tuple) else [label]
+    return ", ".join(str(part).removesuffix(" 00:00:00") for part in parts)
 
 
 def require_same_index(first: pd.Index, second: pd.Index, names: str) -> None:
@@ -154,7 +174,7 @@ def not_numbers(series: pd.Series, name: str, hint: str = "") -> ValueError:
     value = series.iloc[row]
     value = str(value) if isinstance(value, str) else value
     if looks_like_date(value):
-        remedy = "Pass dates as dates=, or turn them into a number such as elapsed years."
+        remedy = "Pass dates as dates=. To regress on them, convert them with pd.to_datetime."
     elif isinstance(value, str):
         remedy = "Read it as numbers, for example with pd.read_csv(thousands=..., na_values=...)."
     else:

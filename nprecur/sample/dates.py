@@ -1,20 +1,28 @@
-"""Reading labels as dates, where they can be read in only one way, and writing dates back."""
+"""Reading labels as dates, and writing dates back."""
 
 import datetime
 import re
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers
+from ..arrays import Floats
 
 Dates: TypeAlias = pd.DatetimeIndex | pd.PeriodIndex
+YEARS = 1700, 2200
 _YEAR_FIRST = re.compile(r"\d{4}([-/])\d\d(\1\d\d([T ].*)?)?$")
-_QUARTER = re.compile(r"\d{4}-?Q[1-4]$")
-_OFFSET = r"[T ]00:00:00(?:Z|[+-]\d\d:?\d\d)$"
-# By the digits after the year: the format, and the place and limit of the month or quarter.
-_NUMBER_FORMATS = {1: ("%Y%q", 1, 4), 2: ("%Y%m", 1, 12), 4: ("%Y%m%d", 100, 12)}
+_QUARTER = re.compile(r"(\d{4})\W?[Qq]([1-4])$")
+_NUMBER_FORMATS = {4: "%Y", 5: "%Y%q", 6: "%Y%m", 8: "%Y%m%d"}
+_ORDERS = "%m %d %Y|%d %m %Y|%Y %m %d|%m %Y|%b %Y|%Y %b|%d %b %Y|%b %d %Y|%Y %b %d|%d%b%Y|%b%Y"
+_FORMATS = [
+    order.replace("Y", year).replace("b", month) + time
+    for time, year, month, order in product(
+        ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"), "Yy", "bB", _ORDERS.split("|")
+    )
+    if (month == "b" or "b" in order) and (year, order) != ("y", "%m %Y")
+]
 
 
 def looks_like_date(value: Any) -> bool:
@@ -25,29 +33,53 @@ def looks_like_date(value: Any) -> bool:
 
 
 def as_dates(labels: pd.Index) -> Dates | None:
-    """Read labels as dates or periods, with NaT for any that is not, or return None."""
+    """Read labels as dates, with NaT for any that is not one, or return None if most are not."""
     if isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex):
         return labels
-    if isinstance(labels, pd.MultiIndex) or labels.isna().all():
-        return None
-    first = _first(labels)
-    try:
-        if labels.dtype.kind in "iuf" or (isinstance(first, str) and first.isdigit()):
-            return _from_numbers(labels)
-        if not looks_like_date(first):
-            return None
-        objects = labels.astype(object)
-        if isinstance(first, pd.Period) or (isinstance(first, str) and _QUARTER.match(first)):
-            return pd.PeriodIndex(objects, freq=getattr(first, "freq", "Q"))
-        zoned = isinstance(first, str) and bool(re.search(r":\d\d[.\d]*(Z|[+-]\d\d:?\d\d)$", first))
-        if zoned and objects.str.contains(_OFFSET, na=True).all():  # local days, not instants
-            objects = objects.str.replace(_OFFSET, "", regex=True)
-            zoned = False
-        return pd.DatetimeIndex(
-            pd.to_datetime(objects, format="ISO8601", errors="coerce", utc=zoned)
+    if isinstance(labels, pd.MultiIndex):
+        levels = [labels.get_level_values(k) for k in range(labels.nlevels)]
+        found = (
+            from_year_and_part(*levels[-2:]) if len(levels) > 1 else None,
+            *map(as_dates, levels[::-1]),
         )
+        return next((dates for dates in found if dates is not None), None)
+    if labels.dtype.kind in "bmc" or labels.isna().all():
+        return None
+    usual = _usual(labels)
+    try:
+        if isinstance(usual, pd.Period):
+            dates = pd.PeriodIndex(labels.astype(object), freq=usual.freq)
+        elif isinstance(usual, datetime.date | np.datetime64):
+            dates = pd.DatetimeIndex(pd.to_datetime(labels.astype(object), errors="coerce"))
+        elif re.fullmatch(r"\s*[12]\d{3,7}(\.\d*)?\s*", str(usual)):
+            dates = _from_numbers(
+                pd.to_numeric(
+                    labels.astype(object) if labels.dtype.kind == "O" else labels, errors="coerce"
+                ).to_numpy(float, na_value=np.nan)
+            )
+        else:
+            dates = _from_text(labels, usual.strip()) if isinstance(usual, str) else None
     except (ValueError, TypeError):
         return None
+    return dates if dates is not None and 2 * dates.notna().sum() > labels.notna().sum() else None
+
+
+def from_year_and_part(years: pd.Index, parts: pd.Index) -> Dates | None:
+    """Read years beside their months or quarters, if that is what they are."""
+    if years.dtype.kind not in "iuf" or not YEARS[0] <= years.min() <= years.max() <= YEARS[1]:
+        return None
+    if parts.dtype.kind not in "iuf":
+        return (
+            as_dates(years.astype("Int64").astype(str) + " " + parts.astype(str))
+            if parts.nunique() <= 12
+            else None
+        )
+    named = re.fullmatch("m|mm|mon|month|q|qtr|quarter|period", str(parts.name), re.IGNORECASE)
+    if parts.max() <= 12 and (
+        named or (parts.name is None and parts.nunique() == parts.max() in (4, 12))
+    ):
+        return _from_parts(years.to_numpy(float), parts.to_numpy(float))
+    return None
 
 
 def as_time(labels: pd.Index) -> pd.Index:
@@ -56,38 +88,122 @@ def as_time(labels: pd.Index) -> pd.Index:
     return labels if dates is None else dates
 
 
+def as_stamps(dates: Dates) -> pd.DatetimeIndex:
+    """Return the instant at which each period starts."""
+    return dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates
+
+
+def in_years(dates: Dates) -> Floats:
+    """Express dates as numbers, such as 1990.5."""
+    days = (as_stamps(dates).tz_localize(None) - pd.Timestamp("2000")) / pd.Timedelta(days=1)
+    return 2000 + days.to_numpy(float) / 365.2425
+
+
 def written_like(dates: Dates, labels: pd.Index) -> pd.Index:
-    """Write new dates in the form of the labels that `as_dates` read."""
-    first = _first(labels)
-    if labels.dtype.kind in "iuf" or (isinstance(first, str) and first.isdigit()):
-        text = dates.strftime(_NUMBER_FORMATS[len(str(int(first))) - 4][0])
-        return text if isinstance(first, str) else text.astype(np.int64)
-    if isinstance(first, str) and isinstance(dates, pd.PeriodIndex):
-        return dates.strftime("%Y-Q%q" if "-" in first else "%YQ%q")
-    if isinstance(first, str) and len(first) <= 10:
-        return dates.strftime(first[4].join(["%Y", "%m", "%d"][: first.count(first[4]) + 1]))
-    return pd.Index(dates.date, name=dates.name) if type(first) is datetime.date else dates
+    """Write new dates in the form of the labels that `as_dates` read, if that is a usual one."""
+    usual = _usual(labels)
+    digits = str(usual).removesuffix(".0")
+    if digits.isdigit() and (labels.dtype.kind != "f" or not (labels.dropna() % 1).any()):
+        text = dates.strftime(_NUMBER_FORMATS[len(digits)])
+        return text if isinstance(usual, str) else text.astype(np.int64)
+    if isinstance(usual, str) and _QUARTER.match(usual):
+        return dates.strftime(f"%Y{usual[4:-1]}%q")
+    if isinstance(usual, str) and _YEAR_FIRST.match(usual) and len(usual) <= 10:
+        return dates.strftime(usual[4].join(["%Y", "%m", "%d"][: usual.count(usual[4]) + 1]))
+    return pd.Index(dates.date, name=dates.name) if type(usual) is datetime.date else dates
 
 
-def _first(labels: pd.Index) -> Any:
-    return labels[0] if not pd.isna(labels[0]) else labels.dropna()[0]
+def _usual(labels: pd.Index) -> Any:
+    present = labels.dropna() if labels.hasnans else labels
+    return present[len(present) // 3]
 
 
-def _from_numbers(labels: pd.Index) -> Dates | None:
-    """Read yyyyq, yyyymm or yyyymmdd, if every number fits one of them."""
-    digits = len(str(int(_first(labels)))) - 4
-    if digits not in _NUMBER_FORMATS:
+def _from_parts(years: Floats, parts: Floats) -> Dates:
+    per_year = 4 if np.nanmax(parts) <= 4 else 12
+    known = (parts >= 1) & (parts <= 12) & ~np.isnan(years)
+    ordinals = np.where(known, (years - 1970) * per_year + parts - 1, 0).astype(np.int64)
+    return pd.PeriodIndex.from_ordinals(ordinals, freq="Q" if per_year == 4 else "M").where(known)
+
+
+def _from_numbers(numbers: Floats) -> Dates | None:
+    """Read yyyy, yyyyq, yyyymm, yyyymmdd, yyyy.mm, yyyy.q or years with twelfths."""
+    digits = len(str(int(np.nanmedian(numbers))))
+    scale = 10 ** (digits - 4)
+    if digits > 4:  # Numbers of another length, such as a block of years, are not these dates.
+        numbers = np.where((numbers >= 1000 * scale) & (numbers < 10_000 * scale), numbers, np.nan)
+    years, rest = np.divmod(numbers, scale)
+    if (
+        digits not in _NUMBER_FORMATS
+        or not YEARS[0] <= np.nanmin(years) <= np.nanmax(years) <= YEARS[1]
+    ):
         return None
-    numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float, na_value=np.nan)
-    missing = np.isnan(numbers)
-    whole: Integers = np.where(missing, numbers[~missing][0], numbers).astype(np.int64)
-    pattern, place, largest = _NUMBER_FORMATS[digits]
-    years, rest = np.divmod(whole, 10**digits)
-    fits = (years >= 1700) & (years <= 2200) & (rest >= place) & (rest // place <= largest)
-    if not (fits & (missing | (whole == numbers))).all():
+    if digits >= 6:
+        text = pd.Index(numbers).astype("Int64").astype(str)
+        dates = pd.to_datetime(text, format=_NUMBER_FORMATS[digits], errors="coerce")
+        return dates if dates.isna().mean() <= np.isnan(numbers).mean() + 0.02 else None
+    if digits == 4 and not np.nanmax(rest):
+        return _from_parts(years, rest + 1).asfreq("Y")
+    decimal = (rest * 100, 12), (rest * 10, 4), (rest * 12 + 1, 12), (rest * 12 + 0.5, 12)
+    for parts, most in decimal if digits == 4 else [(rest, 4)]:
+        if (
+            np.nanmax(abs(parts - parts.round())) < 0.07
+            and 0.9 < np.nanmin(parts) <= np.nanmax(parts) < most + 0.1
+        ):
+            return _from_parts(years, parts.round())
+    return None
+
+
+def _from_text(labels: pd.Index, usual: str) -> Dates | None:
+    if not re.fullmatch(r"(?=.*\d\d)[-+/.,:\w ]{5,35}", usual):
         return None
-    if pattern == "%Y%q":
-        dates = pd.PeriodIndex.from_ordinals((years - 1970) * 4 + rest - 1, freq="Q")
-    else:
-        dates = pd.to_datetime(whole.astype(str), format=pattern)
-    return dates.where(~missing)
+    if _YEAR_FIRST.match(usual):
+        # Midnight with an offset is a local day, not an instant.
+        text = (
+            labels.astype(str)
+            .str.strip()
+            .str.replace(r"[T ]00:00:00(Z|[+-]\d\d:?\d\d)$", "", regex=True)
+        )
+        zoned = bool(text.str.contains(r":\d\d[.\d]*(?:Z|[+-]\d\d:?\d\d)$").any())
+        if zoned:
+            text = labels.astype(str).str.strip()
+        return pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=zoned))
+    for pattern in (
+        r"^(?P<year>\d{4})\W?[-:/MmQq](?P<part>\d\d?)$",
+        r"^[Qq](?P<part>\d)\W?(?P<year>\d{4})$",
+    ):
+        if re.match(pattern, usual):
+            found = labels.astype(str).str.strip().str.extract(pattern).astype(float)
+            return _from_parts(found["year"].to_numpy(), found["part"].to_numpy())
+    separators = r"[-/., ]+"
+    forms = (
+        [form for form in _FORMATS if _fits(re.sub(separators, " ", usual), form)]
+        if re.match(r"\d|(?i:jan|feb|ma|apr|ju|aug|sep|oct|nov|dec)", usual)
+        else []
+    )
+    text = (
+        labels.astype(str).str.strip().str.replace(separators, " ", regex=True) if forms else labels
+    )
+    return min((_read(text, form) for form in forms), key=_implausibility, default=None)
+
+
+def _fits(text: str, form: str) -> bool:
+    try:
+        return text.count(" ") == form.count(" ") and bool(datetime.datetime.strptime(text, form))
+    except ValueError:
+        return False
+
+
+def _read(text: pd.Index, form: str) -> pd.DatetimeIndex:
+    dates = pd.to_datetime(text, format=form, errors="coerce")
+    years = np.unique(dates.dropna().year)
+    gaps = np.diff(years, append=years[0] + 100)
+    if "%y" in form:  # The century turns where the most years are absent.
+        dates = dates.where(dates.year <= years[gaps.argmax()], dates - pd.DateOffset(years=100))
+    return dates
+
+
+def _implausibility(dates: pd.DatetimeIndex) -> tuple[int, int, bool]:
+    """Rank a reading. Taking days for months loses some dates, and spaces the others unevenly."""
+    gaps = np.diff(np.unique(dates.dropna().asi8))
+    unevenness = round(np.log2(gaps.mean() / np.median(gaps))) if len(gaps) else 0
+    return dates.isna().sum(), max(unevenness, 1), not dates.dropna().is_monotonic_increasing

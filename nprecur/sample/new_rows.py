@@ -18,9 +18,8 @@ _ANY_LABELS = pd.Categorical([])
 
 def needed_columns(variables: Sequence[Variable]) -> list[str | None]:
     """List the columns from which the regressors are computed."""
-    if variables[0].term is None:
-        return [variable.name for variable in variables]
-    return list(dict.fromkeys(name for v in variables if v.term for name in v.term.columns))
+    names = [name for v in variables for name in (v.term.columns if v.term else [v.name])]
+    return names if None in names else list(dict.fromkeys(names))
 
 
 def read_points(data: Any, variables: Sequence[Variable]) -> tuple[Floats, pd.Index | None]:
@@ -33,7 +32,11 @@ def read_points(data: Any, variables: Sequence[Variable]) -> tuple[Floats, pd.In
         term = variable.term
         values: Values
         if term is None:
-            values = read_values(columns[k], name, _ANY_LABELS if variable.levels else _ANY_NUMBERS)
+            values = read_values(
+                columns[k if None in needed else needed.index(name)],
+                name,
+                _ANY_LABELS if variable.levels else _ANY_NUMBERS,
+            )
         else:
             sources = {
                 source: read_values(columns[needed.index(source)], source, like)

@@ -8,12 +8,15 @@ import pandas as pd
 
 from .. import limits
 from ..arrays import Flags, Floats
-from ..kinds import Kinds, side_by_side
-from .categories import Values, read_values
-from .columns import as_frame, named_column, read_column, require_same_index, split_columns
-from .formula import Sides
+from ..kinds import Effect, Kinds, side_by_side
+from .categories import Values, as_labels, read_values
+from .columns import as_frame, read_column, require_same_index, split_columns
+from .formula import Formula
+from .row_options import RowOptions, read_subset
+from .syntax import parse
 from .terms import Term, bind_term
-from .timeaxis import TimeAxis, read_axis
+from .time_terms import TimeTerms
+from .timeaxis import Contents, TimeAxis, read_axis
 from .variables import Variable, describe
 
 
@@ -23,11 +26,16 @@ class Observations(NamedTuple):
     Attributes
     ----------
     exog : ndarray
-        A column for each variable. An autoregression's is the response.
+        A column for each variable.
     labelled : bool
         Whether results should be pandas objects.
     response : Term or None
         How a formula computes the response, if that may mix rows. A backtest evaluates it anew.
+    effects : tuple
+        The terms, if the formula has a smooth one.
+    source : dict or None
+        What is needed to read more rows: the formula's `columns` and `scope`, and the `options`
+        that were given as text.
     """
 
     endog: Floats
@@ -39,28 +47,40 @@ class Observations(NamedTuple):
     formula: str | None = None
     response: Term | None = None
     subset: Flags | None = None
+    weights: Floats | None = None
+    effects: tuple[Effect, ...] = ()
+    source: dict[str, Any] | None = None
 
     @property
     def kinds(self) -> Kinds:
         """The kind of each regressor."""
         return tuple(variable.kind for variable in self.variables)
 
+    def with_regressors(self, described: list[tuple[Variable, Floats]]) -> "Observations":
+        """Replace the regressors and their values."""
+        x = (
+            side_by_side([values for _, values in described])
+            if described
+            else self.endog[:, None][:, :0]
+        )
+        return self._replace(exog=x, variables=tuple(variable for variable, _ in described))
 
-def from_arrays(endog: Any, exog: Any, dates: Any, freq: Any) -> Observations:
-    """Read a response and its regressors. An autoregression passes the same object twice."""
+
+def from_arrays(endog: Any, exog: Any, options: RowOptions) -> Observations:
+    """Read a response and its regressors, of which an autoregression needs none."""
     if isinstance(endog, Observations):  # a formula or a saved file has been read already
         return endog
     y = read_column(endog, "endog")
     index = y.labels
-    described = [(Variable(y.name), y.values)]
-    if exog is not endog:
+    described = []
+    if exog is not None:
         columns, names, labels = split_columns(exog, "exog")
         if len(y.values) != len(columns[0] if columns else ()):
             raise ValueError(
                 f"endog has {len(y.values)} rows and exog has {len(columns[0]) if columns else 0}. "
                 "Pass both on the same dates: the model applies lags and horizons itself."
             )
-        limits.REGRESSORS.check(len(columns), f"The number of regressors, {len(columns)},")
+        limits.COLUMNS.check(len(columns), f"The number of regressors, {len(columns):,},")
         if index is not None and labels is not None:
             require_same_index(index, labels, "endog and exog")
         index = labels if index is None else index
@@ -73,62 +93,119 @@ def from_arrays(endog: Any, exog: Any, dates: Any, freq: Any) -> Observations:
             describe(name, read_values(column, name or "exog"))
             for name, column in zip(names, columns, strict=True)
         ]
-    given = _read_dates(dates, len(y.values), index, None)
-    axis = read_axis(index, given, freq, None, [y.values, *(values for _, values in described)])
-    return assemble(y.values, y.name, described, axis, index is not None)
+    dates, units, weights = options.read(len(y.values), index, None)
+    used = Contents([y.values, *(values for _, values in described)], None, units)
+    axis = read_axis(index, dates, options.freq, None, used)
+    return Observations(
+        y.values,
+        y.values,
+        y.name,
+        (),
+        axis,
+        index is not None,
+        weights=weights,
+        source=options.source(),
+    ).with_regressors(described)
 
 
 def from_formula(
-    formula: str,
-    codes: Sides,
+    text: str,
+    formula: Formula,
     data: Any,
     subset: Any,
-    dates: Any,
-    freq: Any,
+    options: RowOptions,
     scope: Mapping[str, Any],
 ) -> Observations:
-    """Evaluate a response and its regressors. An autoregression has no code for the latter."""
-    limits.REGRESSORS.check(len(codes[1]), f"The number of regressors, {len(codes[1])},")
+    """Evaluate a response and its regressors."""
+    limits.COLUMNS.check(
+        len(formula.regressors), f"The number of regressors, {len(formula.regressors):,},"
+    )
     frame = as_frame(data, "data")
-    response = bind_term(str(codes[0]), frame, scope, numeric=True)
-    regressors = [bind_term(code, frame, scope, numeric=False) for code in codes[1]]
-    wanted = None if subset is None else _read_subset(subset, frame.index)
-    for term in (response, *regressors) if wanted is not None else ():
+    timed = TimeTerms(scope)
+    written, codes, lags = zip(
+        timed.split(str(formula.response), keep_lag=True),
+        *map(timed.split, formula.regressors),
+        strict=True,
+    )
+    filled = frame.assign(**dict.fromkeys(timed.derived, np.nan)) if timed.derived else frame
+    terms = [bind_term(code, filled, scope, numeric=not k) for k, code in enumerate(codes)]
+    lagged = {
+        name: bind_term(code, filled, scope, False)
+        for name, (code, _) in timed.derived.items()
+        if code
+    }
+    wanted = None if subset is None else read_subset(subset, frame.index)
+    every = [*terms, *lagged.values()]
+    for term in every if wanted is not None else ():
         term.columns = {name: _restrict(column, wanted) for name, column in term.columns.items()}
-    used = [column for term in (response, *regressors) for column in term.columns.values()]
-    given = _read_dates(dates, len(frame), frame.index, frame)
-    axis = read_axis(frame.index, given, freq, frame, used)
+    dates, units, weights = options.read(len(frame), frame.index, frame)
+    used = Contents([column for term in every for column in term.columns.values()], wanted, units)
+    axis = read_axis(frame.index, dates, options.freq, frame, used)
     order = axis.order()
     labels = axis.labels if order is None or axis.labels is None else axis.labels[order]
+    derived: dict[str, Values] = {}
+    source = options.source() | {
+        "columns": {
+            name: column
+            for term in every
+            for name, column in term.columns.items()
+            if name not in timed.derived
+        },
+        "scope": {name: value for term in every for name, value in term.scope.items()}
+        | timed.constants,
+    }
 
     def evaluate(term: Term) -> Values:
+        for name in derived.keys() & term.columns.keys():
+            term.columns[name] = (
+                as_labels(derived[name]) if parse(term.code).labelled else derived[name]
+            )
         if order is None:
             return _restrict(term.evaluate(term.columns, labels), wanted)
         # Terms such as x.diff() must see the rows in time order.
         term.columns = {name: column[order] for name, column in term.columns.items()}
         return _restrict(term.evaluate(term.columns, labels)[order.argsort()], wanted)
 
-    y = evaluate(response)
+    for name, (code, lag) in timed.derived.items():
+        derived[name] = (
+            _earlier(lagged[name], evaluate(lagged[name]), axis, lag)
+            if code
+            else axis.trend(len(frame))
+        )
+    for term in terms if axis.is_panel else ():
+        term.require_own_unit()
+    y = evaluate(terms[0])
     if isinstance(y, pd.Categorical):
-        raise ValueError(f"The response {response.code!r} must hold numbers, but holds labels.")
-    described = [describe(term.name, evaluate(term), term) for term in regressors]
-    observed = assemble(y, response.name, described or [(Variable(response.name), y)], axis, True)
-    return observed._replace(
-        formula=formula, response=None if response.is_row_wise else response, subset=wanted
-    )
+        raise ValueError(f"The response {written[0]!r} must hold numbers, but holds labels.")
+    names = [term.bare_column or code for term, code in zip(terms, written, strict=True)]
+    described = []
+    for term, name, lag in zip(terms[1:], names[1:], lags[1:], strict=True):
+        variable, values = describe(name, evaluate(term), term)
+        described.append((variable._replace(lag=lag, is_response=name == names[0]), values))
+    weights = None if weights is None else _restrict(weights, wanted)
+    return Observations(
+        y,
+        y,
+        names[0],
+        (),
+        axis,
+        True,
+        text,
+        None if terms[0].is_row_wise else terms[0],
+        wanted,
+        weights,
+        formula.effects,
+        source,
+    ).with_regressors(described)
 
 
-def assemble(
-    y: Floats,
-    name: str | None,
-    described: list[tuple[Variable, Floats]],
-    axis: TimeAxis,
-    labelled: bool,
-) -> Observations:
-    """Put a response together with its regressors and their values."""
-    variables = tuple(variable for variable, _ in described)
-    x = side_by_side([values for _, values in described])
-    return Observations(y, x, name, variables, axis, labelled)
+def _earlier(term: Term, values: Values, axis: TimeAxis, lag: int) -> Values:
+    if not term.is_row_wise:
+        raise ValueError(
+            f"{term.code!r} may mix rows, so write its lag as a whole term, or make it a column."
+        )
+    periods = pd.Index(axis.numbers(len(values)))
+    return pd.api.extensions.take(values, periods.get_indexer(periods - lag), allow_fill=True)
 
 
 def _restrict(values: Values, wanted: Flags | None) -> Values:
@@ -139,54 +216,3 @@ def _restrict(values: Values, wanted: Flags | None) -> Values:
     values[~wanted] = np.nan
     unordered = isinstance(values, pd.Categorical) and not values.ordered
     return values.remove_unused_categories() if unordered else values  # type: ignore[union-attr]
-
-
-def _read_dates(
-    dates: Any, size: int, index: pd.Index | None, frame: pd.DataFrame | None
-) -> pd.Index | None:
-    if dates is None:
-        return None
-    if isinstance(dates, str):
-        if frame is not None and dates in frame.columns:
-            dates = named_column(frame, dates)
-        elif index is not None and dates in index.names:
-            dates = index.get_level_values(dates)
-        else:
-            raise ValueError(
-                f"dates={dates!r} names no column or index level. Check it, or pass the "
-                "dates themselves."
-            )
-    if isinstance(dates, pd.Series):
-        if index is not None and len(dates) == size:
-            require_same_index(dates.index, index, "dates and the data")
-    elif not isinstance(dates, pd.Index | list):
-        dates = np.asarray(dates)
-    if np.ndim(dates) != 1 or len(dates) != size:
-        raise ValueError(
-            f"dates must hold one date for each of the {size} rows; got {np.shape(dates)}."
-        )
-    return pd.Index(dates, copy=True)
-
-
-def _read_subset(subset: Any, index: pd.Index) -> Flags:
-    if isinstance(subset, slice):
-        subset = index[index.slice_indexer(subset.start, subset.stop, subset.step)]
-    if np.ndim(subset) != 1 and not isinstance(subset, list):
-        raise TypeError(f"subset must be a boolean mask or a list of index labels; got {subset!r}.")
-    values = subset if isinstance(subset, pd.Index) else pd.Index(subset)
-    if pd.api.types.infer_dtype(values) == "boolean":
-        if isinstance(subset, pd.Series):
-            require_same_index(subset.index, index, "subset and data")
-        if len(values) != len(index):
-            raise ValueError(
-                f"subset has {len(values)} entries, but the data have {len(index)} rows."
-            )
-        return pd.array(values, dtype="boolean").to_numpy(bool, na_value=False).copy()
-    if len(values) == len(index) > 2 and values.dtype.kind in "iuf" and values.isin([0, 1]).all():
-        raise ValueError("subset holds zeros and ones. For a mask, use subset.astype(bool).")
-    positions, unknown = index.get_indexer_non_unique(values)
-    if len(unknown):
-        raise ValueError(f"subset names {values[unknown[0]]!r}, which is not in the data's index.")
-    wanted = np.zeros(len(index), bool)
-    wanted[positions] = True
-    return wanted

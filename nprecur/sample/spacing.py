@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Integers
-from .dates import Dates
+from .dates import Dates, as_stamps
 
 _FREQUENCY = re.compile(r"(\d*)(?:B?([MQYA])[SE]?|([WBD]))(-[A-Z]{3})?$")
 _MONTHS = {"M": 1, "Q": 3, "Y": 12, "A": 12}
@@ -63,6 +63,9 @@ def infer_spacing(dates: Dates) -> Spacing:
     days = np.unique(_days(dates))
     if len(days) < len(dates.unique()) or np.median(np.diff(days)) < 5:
         return Spacing("date")
+    step = _common_step(days)
+    if step == np.diff(days).min() < 360 and len(days) > 4:
+        return Spacing("day", step) if step % 7 else Spacing("week", step // 7)
     calendar = days.astype("datetime64[D]")
     months = calendar.astype("datetime64[M]")
     day_of_month = np.minimum((calendar - months).astype(int), 27)
@@ -84,7 +87,7 @@ def count_periods(dates: Dates, spacing: Spacing) -> Integers:
         return np.unique(dates.asi8, return_inverse=True)[1]
     if spacing.unit == "period":
         return dates.asi8 // spacing.step
-    stamps = dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates
+    stamps = as_stamps(dates)
     if spacing.unit == "nanosecond":
         return (stamps - stamps.min()).as_unit("ns").asi8 // spacing.step
     counts = _days(stamps)
@@ -109,12 +112,16 @@ def in_calendar_units(dates: Dates, spacing: Spacing) -> Spacing:
 def periods_in_a_year(dates: Dates, spacing: Spacing) -> float | None:
     """Return the usual number of periods in a year, or None for irregular or intraday dates."""
     spacing = in_calendar_units(dates, spacing)
-    if spacing.unit == "date":
-        days = np.sort(_days(dates.to_timestamp() if isinstance(dates, pd.PeriodIndex) else dates))
-        if np.median(np.diff(days)) == 1 and np.diff(days).min() > 0:
-            weekdays = np.count_nonzero(np.bincount(days % 7) > len(days) / 20)
-            spacing = Spacing("day" if weekdays == 7 else "business day")
+    if spacing.unit == "date" and is_daily(dates):
+        weekdays = np.count_nonzero(np.bincount(as_stamps(dates).day_of_week) > len(dates) / 20)
+        spacing = Spacing("day" if weekdays == 7 else "business day")
     return _PER_YEAR[spacing.unit] / spacing.step if spacing.unit in _PER_YEAR else None
+
+
+def is_daily(dates: Dates) -> bool:
+    """Tell whether dates are mostly a day apart, and never less."""
+    steps = np.diff(np.sort(_days(as_stamps(dates.unique()))))
+    return len(steps) > 0 and bool(np.median(steps) == 1 and steps.min() > 0)
 
 
 def _days(dates: pd.DatetimeIndex) -> Integers:

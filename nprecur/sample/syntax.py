@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 PREFIX = "_formula_"
-_BASES = ("bs", "cr", "cc", "te")
+BASES = ("bs", "cr", "cc", "te")
 _FORMULA_FUNCTIONS = ("C", "I", "Q", "center", "standardize", "scale")
 _ARITHMETIC = (
     ast.Expression, ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.List,
@@ -32,12 +32,7 @@ class Syntax(ast.NodeVisitor):
         self.functions: list[str] = []
         self.quoted: list[str] = []
         self._code = code
-        try:
-            self._tree = tree = ast.parse(code.strip(), mode="eval")
-        except SyntaxError:
-            raise ValueError(
-                f"Cannot read {code!r} in the formula. If it is a column's name, write Q({code!r})."
-            ) from None
+        self._tree = tree = parse_code(code)
         self.bare = _is_column(tree.body)
         match tree.body:
             case ast.Call(ast.Name("C"), [inner, *_]):
@@ -82,10 +77,10 @@ class Syntax(ast.NodeVisitor):
             self.quoted.append(quoted)
         if not isinstance(node.func, ast.Name):
             self.visit(node.func)
-        elif node.func.id in _BASES:
+        elif node.func.id in BASES:
             raise ValueError(
                 f"{self._code!r} makes a basis, which a kernel fit does not need. Use the column "
-                "itself."
+                "itself, or write the smooth terms as s(x)."
             )
         elif node.func.id in _FORMULA_FUNCTIONS:
             if node.func.id == "C":  # Contrasts code dummies, and a kernel fit has none.
@@ -96,6 +91,17 @@ class Syntax(ast.NodeVisitor):
             self.functions.append(node.func.id)
         for argument in (*node.args, *node.keywords):
             self.visit(argument)
+
+
+def parse_code(code: str, as_typed: str | None = None) -> ast.Expression:
+    """Parse one term, or say how to quote it."""
+    try:
+        return ast.parse(code.strip(), mode="eval")
+    except SyntaxError:
+        text = as_typed or code
+        raise ValueError(
+            f"Cannot read {text!r} in the formula. If it is a column's name, write Q({text!r})."
+        ) from None
 
 
 parse = lru_cache(maxsize=256)(Syntax)

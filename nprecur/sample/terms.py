@@ -2,6 +2,7 @@
 
 import builtins
 import copy
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import Flags, Integers
 from .categories import Values, as_labels, is_missing, join, read_values
 from .columns import named_column, require_same_index, row_name, to_floats
 from .syntax import PREFIX, parse
@@ -88,7 +90,7 @@ class Term:
         if result.dtype.kind != "f":  # a comparison with NaN gives False, not NaN
             values[absent] = np.nan
         if invalid and len(undefined := np.flatnonzero(is_missing(values) & ~absent)):
-            others = f" and {len(undefined) - 1:,} others" * (len(undefined) > 1)
+            others = f" and {len(undefined) - 1:,} others" if len(undefined) > 1 else ""
             raise ValueError(
                 f"{self.code!r} is undefined in row {row_name(labels, undefined[0])}{others}. "
                 "Check the term, or set such rows to NaN."
@@ -111,15 +113,28 @@ class Term:
             )
         return values
 
-    def as_known(self, known: int, wanted: int) -> Values:
-        """Evaluate the first `wanted` rows as one would who had seen only the first `known`."""
+    def require_own_unit(self) -> None:
+        """Refuse pandas methods that would run from one unit of a panel into the next."""
+        if found := re.search(
+            r"\.(shift|diff|pct_change|rolling|ewm|expanding|cum\w+|[fb]fill)\(", self.code
+        ):
+            raise ValueError(
+                f"In a panel, {found[1]} in {self.code!r} would cross units. Use lag(), or make it a column."
+            )
+
+    def as_known(self, rows: Integers, is_known: Flags) -> Values:
+        """Evaluate some rows as one would who had seen only those among them that are known."""
         fresh = Term(self.code, self.columns, self.scope)
 
-        def first(count: int) -> Values:
-            return fresh.evaluate({name: column[:count] for name, column in self.columns.items()})
+        def at(chosen: Integers) -> Values:
+            return fresh.evaluate({name: column[chosen] for name, column in self.columns.items()})
 
-        seen = first(known)
-        return seen if wanted == known else join(seen, first(wanted)[known:])
+        seen = at(rows[is_known])
+        return (
+            seen
+            if is_known.all()
+            else join(seen, at(rows)[~is_known])[np.argsort(~is_known, kind="stable").argsort()]
+        )
 
     def _functions(self, series: Mapping[str, pd.Series]) -> dict[str, Callable[..., Any]]:
         calls = iter(range(1 << 30))
@@ -175,7 +190,8 @@ def bind_term(code: str, frame: pd.DataFrame, scope: Mapping[str, Any], numeric:
             raise ValueError(f"{name!r} is not a column of the data. The columns are {known}.")
     for name in syntax.functions:
         if not _capture(name, scope, term):
-            raise ValueError(f"The function {name!r} in {code!r} is not defined. Try np.{name}.")
+            remedy = f"Try np.{name}" if hasattr(np, name) else "Define it, or pass eval_env="
+            raise ValueError(f"The function {name!r} in {code!r} is not defined. {remedy}.")
     if not term.columns:
         raise ValueError(f"{code!r} uses no column of the data. Name a column.")
     return term

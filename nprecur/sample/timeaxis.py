@@ -1,17 +1,35 @@
-"""Deciding what time means for a set of rows."""
+"""Deciding what time means for a set of rows.
 
-from collections.abc import Sequence
+Labels that are dates are read as dates. Failing those, the order of the rows stands for time,
+unless a column of dates contradicts it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Flags, Integers
+from ..arrays import Flags, Floats, Integers
+from ..timeline import UNIT_STRIDE
 from .categories import Values, is_missing
-from .clues import Clue, clues
 from .columns import row_name
-from .dates import Dates, as_dates
-from .spacing import Spacing, count_periods, in_calendar_units, infer_spacing, parse_frequency
+from .dates import YEARS, Dates, as_dates, from_year_and_part
+from .spacing import (
+    Spacing,
+    count_periods,
+    in_calendar_units,
+    infer_spacing,
+    is_daily,
+    parse_frequency,
+)
+
+_TIME_NAME = re.compile(
+    r"(.*_|data|[mq])?date|f?year|yr|yyyy(q|mm(dd)?)?|ym|month|quarter|period|time|caldt|unnamed: 0"
+)
+_LONGEST_HOLIDAY = 10  # rows
+_PANEL = "If the rows are a panel, name each one's unit with groups=."
 
 
 class TimeAxis(NamedTuple):
@@ -20,11 +38,11 @@ class TimeAxis(NamedTuple):
     Attributes
     ----------
     periods : ndarray or None
-        The period of each row. None means one after another, in the order given.
+        The period of each row, as in `Timeline`. None means one after another, in the order given.
     objection : str or None
         Why lags, horizons and blocks cannot be built, as a message for the user.
-    is_cross_section : bool
-        Whether so many dates repeat or are missing that the rows have no order to test.
+    column : Index or None
+        The dates beside the data, if row order follows them.
     """
 
     labels: pd.Index | None = None
@@ -32,11 +50,17 @@ class TimeAxis(NamedTuple):
     spacing: Spacing = Spacing("row")
     description: str = "row order"
     objection: str | None = None
-    is_cross_section: bool = False
+    is_panel: bool = False
+    column: Dates | None = None
+
+    @property
+    def dates(self) -> Dates | None:
+        """Each row's date, if it has one."""
+        return as_dates(self.labels) if self.is_dated and self.labels is not None else self.column
 
     @property
     def is_dated(self) -> bool:
-        """Whether time comes from dates, as opposed to the rows' order or numbering."""
+        """Whether time comes from the labels' dates, as opposed to the rows' order or numbering."""
         return self.spacing.unit not in ("row", "number")
 
     def require(self) -> None:
@@ -50,87 +74,253 @@ class TimeAxis(NamedTuple):
             return None
         return self.periods.argsort()
 
+    def numbers(self, size: int) -> Integers:
+        """Return each row's period."""
+        self.require()
+        return np.arange(size, dtype=np.int64) if self.periods is None else self.periods
+
+    def trend(self, size: int) -> Floats:
+        """Count each row's period from zero."""
+        dates = self.numbers(size) % UNIT_STRIDE if self.is_panel else self.numbers(size)
+        return (dates - dates.min()).astype(float)
+
+
+class Contents(NamedTuple):
+    """What the rows hold: the columns in use, the subset, and each row's unit in a panel."""
+
+    columns: Sequence[Values]
+    wanted: Flags | None = None
+    units: pd.Index | None = None
+
+    def blank(self) -> Flags:
+        """Mark the rows without any value, which need no date."""
+        return np.asarray(np.all([is_missing(column) for column in self.columns], axis=0))
+
 
 def read_axis(
     index: pd.Index | None,
     dates: pd.Index | None,
     freq: Any,
     frame: pd.DataFrame | None,
-    columns: Sequence[Values],
+    rows: Contents,
 ) -> TimeAxis:
-    """Take time from `dates`, else from the index, else from the order of the rows.
-
-    A row needs no date if all of `columns` are missing in it, as in a file's blank last line.
-    """
-    labels = index if dates is None else dates
-    plain = isinstance(labels, pd.RangeIndex) and labels.step == 1 and labels.start < 170001
-    stamps = None if labels is None or plain else as_dates(labels)
-    if labels is not None and stamps is not None:
-        known = stamps.dropna() if stamps.hasnans else stamps
-        spacing = infer_spacing(known) if freq is None else parse_frequency(freq)
-        description = f"{'index' if dates is None else 'dates'}, in {_unit_name(spacing, stamps)}"
-        return _counted(
-            TimeAxis(labels, None, spacing, description),
-            count_periods(known, spacing),
-            stamps.isna(),
-            columns,
+    """Take time from `dates`, else from the index, else from the order of the rows."""
+    labels = times = index if dates is None else dates
+    if (levels := _unit_and_date(index)) is not None:
+        rows = rows if rows.units is not None else rows._replace(units=levels[0])
+        times = levels[1] if dates is None else dates
+    if rows.units is not None and rows.units[~rows.blank()].nunique() < 2:
+        rows = rows._replace(units=None)
+    if (
+        rows.units is not None
+        and times is not None
+        and (dates is not None or not isinstance(labels, pd.MultiIndex))
+    ):
+        labels = (
+            pd.MultiIndex.from_arrays([rows.units, times])
+            if dates is not None or not times.is_unique
+            else labels
         )
-    if freq is not None:
+    plain = isinstance(times, pd.RangeIndex) and times.step == 1 and times.start < 170001
+    stamps = None if times is None or plain else as_dates(times)
+    if (
+        stamps is not None
+        and dates is None
+        and rows.units is None
+        and not stamps.is_unique
+        and _are_years_of_rows(stamps)
+    ):
+        stamps = None
+    if times is not None and stamps is not None:
+        for row in (
+            np.flatnonzero(stamps.isna() & times.to_flat_index().notna() & ~rows.blank())[:1]
+            if stamps.hasnans
+            else ()
+        ):
+            raise ValueError(
+                f"The row labelled {times[row : row + 1].tolist()[0]!r}, at position {row}, has values but is not dated like the others. Drop it, and any like it."
+            )
+        axis = _on_dates(
+            TimeAxis(labels, description="index" if dates is None else "dates"), stamps, freq, rows
+        )
+    elif freq is not None:
         raise ValueError("freq needs dates to count. Give the data a date index, or pass dates=.")
-    if labels is None or not len(labels):
-        return TimeAxis(labels)
-    if dates is not None:
-        axis = TimeAxis(dates, None, Spacing("period"), "integer dates")
-        return _counted(axis, _whole_numbers(dates.dropna()), dates.isna(), columns)
-
-    axis = TimeAxis(labels)
-    if plain and labels.start == 0:
-        axis = TimeAxis(labels, spacing=Spacing("number"))
-    elif _is_whole(labels) and labels.is_monotonic_increasing and labels.is_unique:
-        axis = TimeAxis(labels, None, Spacing("number"), "integer index")
-        axis = _counted(axis, labels.to_numpy(np.int64), labels.isna(), columns)
-    return _weigh_clues(axis, list(clues(labels, frame)))
+    elif times is not None and (dates is not None or levels is not None):
+        axis = TimeAxis(labels, None, Spacing("period"), "integer dates")
+        axis = _counted(axis, _whole_numbers(times.dropna()), times.isna(), rows)
+    else:
+        axis = _in_row_order(labels, frame, rows)
+    if dates is not None and (axis.objection or "").endswith(_PANEL):
+        axis.require()
+    return axis
 
 
-def _unit_name(spacing: Spacing, dates: Dates) -> str:
-    return "rows" if spacing.unit == "date" else str(in_calendar_units(dates, spacing))
+def _unit_and_date(index: pd.Index | None) -> tuple[pd.Index, pd.Index] | None:
+    """Split an index of units and dates, in either order."""
+    if not isinstance(index, pd.MultiIndex) or index.nlevels != 2:
+        return None
+    first = index.get_level_values(0)
+    second = index.get_level_values(1)
+    if from_year_and_part(first, second) is not None:
+        return None
+    if as_dates(second) is None and as_dates(first) is not None:
+        return (second, first) if not first.is_unique else None
+    is_time = as_dates(second) is not None or (_is_whole(second) and index.is_unique)
+    return (first, second) if is_time and not second.is_unique else None
 
 
-def _counted(
-    axis: TimeAxis, known: Integers, undated: Flags, columns: Sequence[Values]
-) -> TimeAxis:
+def _on_dates(axis: TimeAxis, dates: Dates, freq: Any, rows: Contents) -> TimeAxis:
+    known = dates.dropna() if dates.hasnans else dates
+    spacing = infer_spacing(known) if freq is None else parse_frequency(freq)
+    unit = "rows" if spacing.unit == "date" else in_calendar_units(dates, spacing)
+    axis = axis._replace(spacing=spacing, description=f"{axis.description}, in {unit}")
+    periods = count_periods(known, spacing)
+    undated = dates.isna().copy()
+    if spacing.unit == "date" and (blank := rows.blank()).any() and is_daily(known):
+        # A few days without any value are a holiday, which is not a period at all.
+        closed = (
+            pd.Series((blank & (True if rows.wanted is None else rows.wanted))[~undated])
+            .groupby(periods)
+            .all()
+        )
+        holidays = (
+            closed & (closed.groupby((~closed).cumsum()).transform("sum") <= _LONGEST_HOLIDAY)
+        ).to_numpy()
+        undated[~undated] = holidays[periods]
+        periods = (periods - holidays.cumsum()[periods])[~holidays[periods]]
+    return _counted(axis, periods, undated, rows)
+
+
+def _counted(axis: TimeAxis, known: Integers, undated: Flags, rows: Contents) -> TimeAxis:
     """Give the axis its periods, or object if any is missing or repeated."""
-    periods = known
-    if undated.any() or not ((known[1:] > known[:-1]).all() or pd.Index(known).is_unique):
-        # Rows without values, such as a panel's other firms, need no period of their own.
-        blank = np.asarray(np.all([is_missing(column) for column in columns], axis=0))
-        periods = known.max(initial=0) + 2 * np.arange(1, len(undated) + 1)
-        periods[~undated & ~blank] = known[~blank[~undated]]
-        if problem := _first_problem(axis.labels, periods, undated & ~blank):
-            repeats = _mostly_repeat(known, len(periods))
-            return axis._replace(objection=problem, is_cross_section=repeats)
-    return axis._replace(periods=None if (np.diff(periods) == 1).all() else periods.copy())
-
-
-def _first_problem(labels: pd.Index, periods: Integers, undated: Flags) -> str | None:
-    if undated.any():
-        row = int(undated.argmax())
-        return (
-            f"The date at position {row} is missing or unreadable ({row_name(labels, row)}). "
-            "Drop that row, or fill in its date."
+    if rows.units is None and not undated.any() and pd.Index(known).is_unique:
+        return axis._replace(periods=None if (np.diff(known) == 1).all() else known.copy())
+    blank = rows.blank()
+    periods = np.zeros(len(undated), np.int64)
+    periods[~undated] = known - known.min(initial=known[0] if len(known) else 0)
+    aside = undated | (blank & pd.Index(periods).duplicated(keep=False))
+    if rows.units is not None:
+        units = rows.units.factorize()[0]
+        for row in np.flatnonzero((units < 0) & ~blank)[:1]:
+            raise ValueError(
+                f"groups is missing at position {row}. Drop that row, or name its unit."
+            )
+        aside = (
+            undated
+            | (units < 0)
+            | (blank & pd.Index(periods + units * UNIT_STRIDE).duplicated(keep=False))
         )
-    if (repeated := pd.Index(periods).duplicated()).any():
-        return (
-            f"Duplicate dates: {row_name(labels, repeated.argmax())} falls in the same period as "
-            "another row. Lags, horizons and blocks need one row for each period, so drop or "
-            "combine them."
+        periods += units * UNIT_STRIDE
+    # Blank rows, such as a file's last line or a panel's other firms, are put out of the way.
+    periods[aside & blank] = periods.max() + 2 * np.arange(1, (aside & blank).sum() + 1)
+    problem = None
+    if (undated & ~blank).any():
+        problem = f"The date at position {(undated & ~blank).argmax()} is missing. Drop that row, or fill in its date."
+    elif (repeated := pd.Index(periods).duplicated()).any():
+        problem = (
+            f"Duplicate dates: {row_name(axis.labels, repeated.argmax())} falls in the same period as another row. "
+            f"Drop or combine such rows. {_PANEL if rows.units is None else 'A panel has one for each unit and date.'}"
         )
-    return None
+    if problem and rows.units is not None:
+        raise ValueError(problem)
+    return (
+        axis._replace(objection=problem)
+        if problem
+        else axis._replace(periods=periods, is_panel=rows.units is not None)
+    )
 
 
-def _mostly_repeat(periods: Integers, rows: int) -> bool:
-    """Tell a panel or cross-section from a time series with a few bad rows."""
-    return len(pd.unique(periods)) < 0.9 * rows
+def _in_row_order(labels: pd.Index | None, frame: pd.DataFrame | None, rows: Contents) -> TimeAxis:
+    """Follow the rows, with the gaps that a column of dates shows, or object if it contradicts them."""
+    axis = TimeAxis(labels)
+    size = len(rows.columns[0])
+    everywhere = np.zeros(size, bool)
+    if rows.units is not None:
+        within = pd.Series(np.arange(size)).groupby(rows.units.factorize()[0]).cumcount()
+        axis = _counted(axis, within.to_numpy(np.int64), everywhere, rows)
+    elif isinstance(labels, pd.RangeIndex) and (labels.start, labels.step) == (0, 1):
+        axis = TimeAxis(labels, spacing=Spacing("number"))
+    elif (
+        labels is not None
+        and _is_whole(labels)
+        and labels.is_monotonic_increasing
+        and labels.is_unique
+    ):
+        axis = TimeAxis(labels, None, Spacing("number"), "integer index")
+        axis = _counted(axis, labels.to_numpy(np.int64), everywhere, rows)
+    coarse = finest = None
+    for name, times in _times_beside(labels, frame) if size else ():
+        present = ~times.isna() & ~rows.blank()
+        places = pd.Series(times[present].factorize(sort=True)[0])
+        steps = (
+            places.diff()
+            if rows.units is None
+            else places.groupby(rows.units[present].factorize()[0]).diff()
+        )
+        objection = (
+            f"The {name} is not increasing, so row order cannot stand for time. Name the time axis with dates=. "
+            f"{_PANEL} For a cross-section, use NPRegression with leave_out=0."
+        )
+        if (steps < 0).any():
+            if rows.units is not None:
+                raise ValueError(objection.partition(" If ")[0])
+            return axis._replace(objection=objection)
+        if not isinstance(times, pd.DatetimeIndex | pd.PeriodIndex):
+            continue
+        if not (steps == 0).any():
+            finest = finest or _on_dates(
+                TimeAxis(labels, description=name, column=times), times, None, rows
+            )
+        elif times.nunique() > 1 and not _are_years_of_rows(times):
+            coarse = objection  # Such as the month of a daily row, which a finer date can excuse.
+    if finest is None or finest.objection:
+        return axis._replace(objection=coarse if rows.units is None else None)
+    # Holes in an integer index are gaps that daily dates cannot show.
+    keeps_own = (
+        finest.periods is None
+        if axis.periods is None
+        else finest.spacing.unit == "date" and not axis.is_panel
+    )
+    return (
+        axis._replace(column=finest.column) if keeps_own else finest._replace(spacing=axis.spacing)
+    )
+
+
+def _times_beside(
+    labels: pd.Index | None, frame: pd.DataFrame | None
+) -> Iterator[tuple[str, pd.Index]]:
+    """Yield the index and the columns that hold dates, or numbers that can only be times."""
+    found = (
+        {}
+        if labels is None or isinstance(labels, pd.RangeIndex | pd.MultiIndex)
+        else {"index": labels}
+    )
+    by_name = {}
+    for k, (name, dtype) in enumerate(
+        () if frame is None else zip(frame.columns, frame.dtypes.to_numpy(), strict=True)
+    ):
+        if frame is not None and (dtype.kind in "MOU" or _TIME_NAME.fullmatch(str(name).lower())):
+            found[f"column {name!r}"] = by_name[str(name).lower()] = pd.Index(frame.iloc[:, k])
+    part = by_name.get("month", by_name.get("quarter"))
+    if (
+        part is not None
+        and "year" in by_name
+        and (both := from_year_and_part(by_name["year"], part)) is not None
+    ):
+        yield f"column {part.name!r} with its year", both
+    for name, values in found.items():
+        if (dates := as_dates(values)) is not None:
+            yield name, dates
+        elif values.dtype.kind == "m" or (
+            values.dtype.kind == "f" and YEARS[0] <= values.min() <= values.max() <= YEARS[1]
+        ):
+            yield name, values
+
+
+def _are_years_of_rows(dates: Dates) -> bool:
+    """Tell whether dates are years that each have their quarters, months, weeks or days."""
+    rows = dates.value_counts().median()
+    return dates.dtype == "period[Y-DEC]" and (rows in (4, 12, 52) or 240 < rows < 367)
 
 
 def _is_whole(labels: pd.Index) -> bool:
@@ -144,36 +334,6 @@ def _whole_numbers(dates: pd.Index) -> Integers:
         return dates.to_numpy(np.int64)
     odd = next((value for value in dates.tolist() if not _is_whole(pd.Index([value]))), dates[0])
     raise ValueError(
-        f"dates must hold dates, periods, year-first text such as '2020-01-31', or whole numbers; "
-        f"got {odd!r}. Convert them with pd.to_datetime(..., format=...)."
-    )
-
-
-def _weigh_clues(axis: TimeAxis, found: list[Clue]) -> TimeAxis:
-    """Object to row order if dates beside the data contradict it, and take gaps from them."""
-    ordered = [
-        (name, dates)
-        for name, dates, goes_back in found
-        if dates is not None and not goes_back and dates.dropna().is_unique
-    ]
-    for clue in found:
-        # A coarser date, such as the month of a daily row, may repeat.
-        if clue.goes_back or not ordered:
-            objection = (
-                f"{clue.name} is not increasing, so row order cannot stand for time. Name the time "
-                "axis with dates=. For a cross-section, use NPRegression with leave_out=0."
-            )
-            repeats = clue.dates is not None and _mostly_repeat(clue.dates.asi8, len(clue.dates))
-            return axis._replace(objection=objection, is_cross_section=repeats)
-    if not ordered or ordered[0][1].hasnans:
-        return axis
-    name, dates = ordered[0]
-    spacing = infer_spacing(dates)
-    periods = count_periods(dates, spacing)
-    steps = np.diff(periods)
-    if spacing.unit == "date" or (steps < 1).any() or (axis.periods is None and (steps == 1).all()):
-        return axis
-    source = name.removeprefix("The ").removeprefix("date ")
-    return axis._replace(
-        periods=periods.copy(), description=f"{source}, in {_unit_name(spacing, dates)}"
+        f"dates must hold dates, periods or whole numbers; got {odd!r}. Convert text with "
+        "pd.to_datetime(..., format=...), or number the periods."
     )

@@ -21,12 +21,18 @@ class Variable(NamedTuple):
         A category's labels. Its values are held as positions in this list.
     term : Term or None
         How a formula computes it from columns.
+    lag : int
+        How many periods it lags, beyond the model's own lag.
+    is_response : bool
+        Whether it is the response itself.
     """
 
     name: str | None
     kind: str = CONTINUOUS
     levels: list[Any] | None = None
     term: Term | None = None
+    lag: int = 0
+    is_response: bool = False
 
     def encode(self, values: Values) -> Floats:
         """Turn labels into positions, and name any that is not a level."""
@@ -46,7 +52,7 @@ class Variable(NamedTuple):
     def unseen(self, label: Any, seen: list[Any]) -> ValueError:
         """Return the error for a level about which the fit knows nothing."""
         label = label.item() if isinstance(label, np.generic) else label
-        known = ", ".join(map(repr, seen[:20])) + ", ..." * (len(seen) > 20)
+        known = ", ".join(map(repr, seen[:20])) + (", ..." if len(seen) > 20 else "")
         return ValueError(
             f"{self.name or 'exog'!r} has the level {label!r}, which is not in the rows fitted. "
             f"Their levels are {known}."
@@ -66,5 +72,9 @@ def describe(name: str | None, values: Values, term: Term | None = None) -> tupl
 
 
 def names_of(variables: Sequence[Variable]) -> list[str]:
-    """Return the regressors' names, with x or x1, x2, ... for those that have none."""
-    return [v.name or f"x{k if len(variables) > 1 else ''}" for k, v in enumerate(variables, 1)]
+    """Return the series' names, with y, and x or x1, x2, ..., for those that have none."""
+    numbers = np.cumsum([not variable.is_response for variable in variables])
+    return [
+        v.name or ("y" if v.is_response else f"x{k if numbers[-1] > 1 else ''}")
+        for k, v in zip(numbers, variables, strict=True)
+    ]

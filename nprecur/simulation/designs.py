@@ -12,7 +12,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Seed
-from ..inference.paths import simulate_paths
 from ..models.autoreg import NPAutoReg
 from ..models.base import AnyModel
 from ..models.cross_series import NPRegression
@@ -114,16 +113,13 @@ class AutoregressionDesign(Design):
 
     def draws(self, nobs: int, generators: Sequence[np.random.Generator]) -> list[Draw]:
         shocks = np.column_stack([generator.standard_normal(nobs) for generator in generators])
+        paths = np.zeros((nobs + 1, len(generators)))
         with np.errstate(over="ignore", invalid="ignore"):
-            paths = simulate_paths(
-                lambda past: self.true_mean(past[:, 0]),
-                lambda past: self.true_variance(past[:, 0]),
-                np.zeros(1),
-                shocks,
-            )
+            for step, shock in enumerate(shocks):
+                paths[step + 1] = self._respond(paths[step], shock)
         if not np.isfinite(paths).all():
             raise ValueError("The design's paths explode. Use a mean that pulls large values back.")
-        return [(path, np.append(0.0, path[:-1])) for path in np.ascontiguousarray(paths.T)]
+        return [(path[1:], path[:-1]) for path in np.ascontiguousarray(paths.T)]
 
     def model_of(self, y: Floats, x: Floats, **options: Any) -> AnyModel:
         return NPAutoReg(np.append(x[0], y), **options)

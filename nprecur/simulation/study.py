@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Seed, dot
 from ..estimators.least_squares import LeastSquares
+from ..estimators.oracle import optimality
 from ..options import one_of, read_alpha, read_rng, whole_number
 from ..progress import Progress, in_parallel
 from .designs import Design
@@ -167,18 +168,18 @@ def _replicate(study: Study, y: Floats, x: Floats) -> Record:
     points = deciles[:, None]
     if "coverage" in study.measures:
         truth = design.true_mean(deciles)
-        quantile = uncertainty.quantile(study.alpha)
+        quantile = uncertainty.errors.quantile(study.alpha)
         for name, corrected in (("default", True), ("plain", False)):
             record[name] = _score(uncertainty.mean(points, corrected).interval(quantile), truth)
     if "variance_coverage" in study.measures:
-        band = uncertainty.variance_band(points, uncertainty.variance(points), study.alpha)
+        band = uncertainty.variance_band(points, study.alpha)
         record["variance"] = _score(band, design.true_variance(deciles))
     if "optimality" in study.measures:
         variance = None if design.variance is None else design.true_variance(x)
-        found = estimate.optimality(design.true_mean(x), variance)
+        found = optimality(estimate, design.true_mean(x), variance)
         record |= {name: values[0] for name, values in found.items()}
     if "criterion" in study.measures:
-        record["criterion"] = [model.cv(bw, degree=results.degree) for bw in study.bandwidths]
+        record["criterion"] = [estimate.cv_at((bw,)) for bw in study.bandwidths]
     return record
 
 

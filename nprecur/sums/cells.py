@@ -43,7 +43,7 @@ class CellSums:
         plan, unit = plan_for(metric.kernel, powers[0], float(bw), extent, True)
 
         def sums(x: Floats, columns: Floats, at: Floats) -> Floats:
-            window = Window(x, columns, float(len(x)), float(bw), unit, powers[1])
+            window = Window(x, columns, float(columns[0].sum()), float(bw), unit, powers[1])
             return sum_table(window, plan, at)[:, : len(at)]
 
         if regressor.pools:
@@ -107,7 +107,7 @@ class CellSums:
 
     @cached_property
     def _columns(self) -> Floats:
-        return np.array([np.ones(len(self._y)), self._y])
+        return np.array([self._regressor.weights, self._regressor.weights * self._y])
 
     @cached_property
     def _x(self) -> Floats:

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats
 from .blocks import Blocks, block_sums
 from .boxes import SCRATCH_SIZE, STRIDE, Window, bisect_near
 from .compiling import compiled_once, inlined
 from .interface import FitRule
-from .lanes import WIDTH, first_lanes, load, load_until, spread, store, total, where
+from .lanes import WIDTH, Lanes, first_lanes, load, load_until, spread, store, total, where
 from .plans import Plan, aligned, plan_for
-from .pointwise import PointScratch, local_weights, point_scratch
+from .pointwise import Excluded, PointScratch, local_weights, point_scratch
 from .solving import MAX_DEGREE, REDO, SOLVER_SCRATCH_SIZE, solve
 from .sorting import ONE_PIECE, in_halves
 from .sweep import kernel_sums
@@ -29,7 +29,7 @@ class Workspace(NamedTuple):
     sums: Floats
     coefficients: Floats
     work: PointScratch
-    own: Integers
+    own: Excluded
 
 
 def workspace(sources: int) -> Workspace:
@@ -40,8 +40,13 @@ def workspace(sources: int) -> Workspace:
         aligned(3 * MAX_DEGREE + 4, CHUNK + STRIDE + WIDTH),
         aligned(REDO + 1, CHUNK + WIDTH),
         point_scratch(sources),
-        np.empty(1, np.int64),
+        Excluded(np.empty(1, np.int64), np.empty(1)),
     )
+
+
+@inlined
+def _shares(blocks: Blocks, start: int, stop: int) -> Lanes:
+    return load_until(blocks.shares, start, stop if len(blocks.shares) else 0, 1.0)
 
 
 @inlined
@@ -55,8 +60,9 @@ def _remove_left_out(
     sums: Floats,
 ) -> None:
     for at in range(0, stop - start, WIDTH):
-        own = load_until(observed, start + at, stop, 0.0)
-        store(sums, (0, at), load(sums, (0, at)) - 1.0)
+        share = _shares(blocks, start + at, stop)
+        own = share * load_until(observed, start + at, stop, 0.0)
+        store(sums, (0, at), load(sums, (0, at)) - share)
         store(sums, (plan.powers, at), load(sums, (plan.powers, at)) - own)
     for row in range(len(removed)):
         for j in range(start, stop):
@@ -94,7 +100,7 @@ def fit_targets(
     if plan.exact:
         # Drafts already run two at a time.
         def fit(part: slice) -> float:
-            own_blocks = blocks._replace(slot=blocks.slot[part]) if blocks.span > 0 else blocks
+            own_blocks = blocks.of_targets(part)
             own_space = workspace(len(window.x)) if part.start else space
             return _fit(
                 window, plan, rule, targets[part], observed[part], own_blocks, removed, own_space,
@@ -158,14 +164,21 @@ def _fit(
             if coefficients[REDO, np.uint64(j - start)] == 0:
                 continue
             first = blocks.slot[j] - span if span > 0 else 0
-            excluded = (
-                blocks.source[first : first + 2 * span + 1] if span > 0 else space.own[: span + 1]
-            )
-            # Tied targets share their weights, unless their neighbours in time differ.
-            if span > 0 or targets[j] != known_target:
+            share = blocks.shares[j] if len(blocks.shares) else 1.0
+            excluded = Excluded(space.own.sources[: span + 1], space.own.weights[: span + 1])
+            if span > 0:
+                last = first + 2 * span + 1
+                excluded = Excluded(blocks.source[first:last], blocks.timeline[1][first:last])
+            # Tied targets share their weights, unless the rows that they leave out differ.
+            if (
+                span > 0
+                or targets[j] != known_target
+                or (span == 0 and share != excluded.weights[0])
+            ):
                 known_target = targets[j]
                 if span == 0:
-                    excluded[0] = bisect_near(window.x, high, known_target, 0.0) - 1
+                    excluded.sources[0] = bisect_near(window.x, high, known_target, 0.0) - 1
+                    excluded.weights[0] = share
                 low, high, rank = local_weights(
                     window, plan.profile, rule, known_target, excluded, space.work
                 )
@@ -175,16 +188,20 @@ def _fit(
                     return -1.0
             fit = known_sum
             # Only a source with tied rows can have both weight and a row that is left out.
-            for k in range(len(excluded) if window.mass > len(window.x) else 0):
-                if low <= excluded[k] < high:
-                    y = blocks.timeline[2, first + k] if span > 0 else observed[j]
-                    fit -= weights[np.uint64(excluded[k] - low)] * y
+            for k in range(len(excluded.sources) if window.mass > len(window.x) else 0):
+                if low <= excluded.sources[k] < high:
+                    y = blocks.timeline[2, first + k] if span > 0 else share * observed[j]
+                    fit -= weights[np.uint64(excluded.sources[k] - low)] * y
             values[j - start] = fit
 
         squares = spread(0.0)
         for at in range(0, stop - start, WIDTH):
             error = load_until(observed, start + at, len(observed), 0.0) - load(values, at)
-            squares += where(first_lanes(stop - start - at), error * error, 0.0)
+            squares += where(
+                first_lanes(stop - start - at),
+                error * error * _shares(blocks, start + at, stop),
+                0.0,
+            )
         loss += total(squares)
         for j in range(start, stop if len(fits) else start):
             fits[np.uint64(j)] = values[np.uint64(j - start)]

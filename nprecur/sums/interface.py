@@ -1,13 +1,13 @@
 """What the layers above may ask of kernel sums, whatever the regressors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats
-from ..kinds import Bandwidth, Kinds
+from ..arrays import Flags, Floats, Integers
+from ..kinds import Bandwidth, Kinds, side_by_side
 from ..timeline import Timeline
 from .kernels import Profile
 from .margin import Margin, binary_scale, typical
@@ -20,6 +20,46 @@ class FitRule(NamedTuple):
     derivative: int = 0
     shrink: bool = True
     nearest_if_empty: bool = False
+
+
+class Rows(NamedTuple):
+    """The rows of a regression, without its response.
+
+    Attributes
+    ----------
+    weights : ndarray or None
+        How many times each row counts, which is at least once.
+    inside : ndarray or None
+        The rows over which criteria average, if not all.
+    own_lags : tuple
+        The regressors that are earlier values of the response, the latest first.
+    """
+
+    x: Floats
+    kinds: Kinds
+    timeline: Timeline
+    weights: Floats | None = None
+    inside: Flags | None = None
+    own_lags: tuple[int, ...] = ()
+
+    @property
+    def n_visits(self) -> int:
+        """The number of rows over which criteria average."""
+        return len(self.x) if self.inside is None else int(self.inside.sum())
+
+    def take(self, rows: Integers) -> "Rows":
+        """Keep some of the rows."""
+        weights = None if self.weights is None else self.weights[rows]
+        timeline = self.timeline.select(rows)
+        return self._replace(x=self.x[rows], timeline=timeline, weights=weights, inside=None)
+
+    def select(self, positions: Sequence[int]) -> "Rows":
+        """Keep some of the regressors."""
+        kinds = tuple(self.kinds[k] for k in positions)
+        columns = [self.x[:, k] for k in positions]
+        return self._replace(
+            x=side_by_side(columns) if columns else self.x[:, :0], kinds=kinds, own_lags=()
+        )
 
 
 class LinearMap(ABC):
@@ -38,12 +78,16 @@ class LinearMap(ABC):
         """Return the sum of each row's weight in its own fit. The points must be the sample."""
 
     @abstractmethod
-    def average_weights(self) -> Floats:
-        """Return each row's weight in the mean of the fits, over those that exist."""
+    def transposed(self, values: Floats) -> Floats:
+        """Return each row's weight in the sum of the fits times `values`, over those that exist."""
 
     @abstractmethod
     def weights(self) -> Iterator[Floats]:
         """Yield the weights of every row, for a few of the points at a time."""
+
+    def nearby_weights(self) -> tuple[Integers | None, Floats]:
+        """Return the rows that have weight, or None for all, and a column for each point."""
+        return None, np.ascontiguousarray(np.concatenate(list(self.weights())).T)
 
 
 class Objective(ABC):
@@ -77,7 +121,11 @@ class Criterion(Objective):
 
     def __init__(self, smoother: "Smoother", degree: int, leave_out: int) -> None:
         self.engine = smoother.engine
-        self.size = self.engine.n_visits
+        rows = self.engine.rows
+        self.size = rows.n_visits
+        self._total = float(self.size)
+        if rows.weights is not None:
+            self._total = rows.weights.sum(where=True if rows.inside is None else rows.inside)
         self.degree = degree
         self.leave_out = leave_out
         self._scale = smoother.scale
@@ -104,6 +152,11 @@ class Smoother(ABC):
     def fit(self, bw: Bandwidth, rule: FitRule, points: Floats | None = None) -> Floats:
         """Fit at finite `points`, or at the sample in its original order."""
 
+    def totals(self, bw: Bandwidth, points: Floats | None) -> tuple[Floats, Floats]:
+        """Return the kernel mass, and the kernel sum of a column that was not centred."""
+        mass = self.engine.mass(bw, self.engine.rows.x if points is None else points)
+        return mass, mass * self.fit(bw, FitRule(0, nearest_if_empty=True), points)
+
     @abstractmethod
     def criterion(self, degree: int, leave_out: int, truth: Floats | None = None) -> Criterion:
         """Return the criterion that leaves out `leave_out` periods on each side of a row."""
@@ -114,8 +167,6 @@ class Engine(ABC):
 
     Attributes
     ----------
-    inside : ndarray or None
-        The rows over which criteria average, if not all.
     margins : dict
         Each continuous regressor, sorted, by its position.
     degrees : tuple
@@ -131,15 +182,9 @@ class Engine(ABC):
     highest_degree: int
     weighs_pairs = False
 
-    def __init__(
-        self, x: Floats, kinds: Kinds, kernel: Profile, timeline: Timeline, inside: Flags | None
-    ) -> None:
-        self.x = x
-        self.kinds = kinds
+    def __init__(self, rows: Rows, kernel: Profile) -> None:
+        self.rows = rows
         self.kernel = kernel
-        self.timeline = timeline
-        self.inside = inside
-        self.n_visits = len(x) if inside is None else int(inside.sum())
 
     def outside(self, points: Floats) -> Flags:
         """Mark the points at which some regressor is beyond its range."""
@@ -161,7 +206,7 @@ class Engine(ABC):
 
     @abstractmethod
     def mass(self, bw: Bandwidth, points: Floats) -> Floats:
-        """Return the sum of K / K(0) at each point."""
+        """Return the sum of K / K(0), times the rows' weights, at each point."""
 
     @abstractmethod
     def far_from_data(self, bw: Bandwidth, rule: FitRule, points: Floats) -> Flags:

@@ -5,16 +5,15 @@ import math
 import numpy as np
 
 from .. import limits
-from ..arrays import Flags, Floats, dot
-from ..kinds import Bandwidth, Kinds
+from ..arrays import Flags, Floats, Integers, dot
+from ..kinds import Bandwidth
 from ..lazy import cached_property
-from ..timeline import Timeline
-from .blocks import KEEP_ALL, LEAVE_ONE_OUT, Blocks, block_sums, lay_out
+from .blocks import KEEP_ALL, Blocks, block_sums, blocks_for
 from .boxes import Window
 from .fused import Workspace, fit_targets, workspace
-from .interface import Criterion, Engine, FitRule, Smoother
+from .interface import Criterion, Engine, FitRule, Rows, Smoother
 from .kernels import Profile
-from .line_weights import LineWeights, kernel_mass
+from .line_weights import LineWeights, sum_table
 from .margin import Margin
 from .plans import plan_for
 from .sorting import unsort
@@ -29,11 +28,9 @@ class LineEngine(Engine):
 
     degrees = (0, 1, 2)
 
-    def __init__(
-        self, x: Floats, kinds: Kinds, kernel: Profile, timeline: Timeline, inside: Flags | None
-    ) -> None:
-        super().__init__(x, kinds, kernel, timeline, inside)
-        self.margin = Margin(np.ascontiguousarray(x[:, 0]))
+    def __init__(self, rows: Rows, kernel: Profile, order: Integers | None = None) -> None:
+        super().__init__(rows, kernel)
+        self.margin = Margin(np.ascontiguousarray(rows.x[:, 0]), rows.weights, order)
         self.margins = {0: self.margin}
         self.idle_workspaces: list[Workspace] = []
         self.highest_degree = len(self.margin.distinct) - 1
@@ -42,11 +39,23 @@ class LineEngine(Engine):
         return _LineSmoother(self, y, centre)
 
     def linear_map(self, bw: Bandwidth, rule: FitRule, points: Floats | None) -> LineWeights:
-        at = None if points is None or points is self.x else points[:, 0]
+        at = None if points is None or points is self.rows.x else points[:, 0]
         return LineWeights(self.margin, self.kernel, bw[0], rule, at)
 
     def mass(self, bw: Bandwidth, points: Floats) -> Floats:
-        return kernel_mass(self.margin, self.kernel, bw[0], points[:, 0])
+        return self.totals(self.margin.count_columns, bw[0], points[:, 0])[0]
+
+    def totals(self, columns: Floats, bw: float, points: Floats | None) -> tuple[Floats, Floats]:
+        """Return the kernel sums of two sorted columns, or zeros where they are rounding."""
+        margin = self.margin
+        order = margin.order if points is None else points.argsort()
+        targets = margin.rows if points is None else margin.scaled_points(points[order])
+        bw = margin.scaled_bandwidth(bw)
+        plan, unit = plan_for(self.kernel, 1, bw, margin.extent_with(targets), True)
+        window = Window(margin.distinct, columns, margin.mass, bw, unit, 1)
+        mass, total, noise = sum_table(window, plan, targets)[:, : len(targets)]
+        seen = mass > noise
+        return unsort(mass * seen, order), unsort(total * seen, order)
 
     def far_from_data(self, bw: Bandwidth, rule: FitRule, points: Floats) -> Flags:
         return self.outside(points) | (self.mass(bw, points) < _DESERTED)
@@ -71,10 +80,16 @@ class LineEngine(Engine):
 class _LineSmoother(Smoother):
     def __init__(self, engine: LineEngine, y: Floats, centre: bool) -> None:
         super().__init__(engine, y, centre)
+        self._line = engine
         self.margin = engine.margin
         self.y, self._columns = self.margin.columns(y, self.offset, self.scale)
-        self._mass = float(len(y))
         self._idle = engine.idle_workspaces
+
+    def totals(self, bw: Bandwidth, points: Floats | None) -> tuple[Floats, Floats]:
+        mass, total = self._line.totals(
+            self._columns, bw[0], None if points is None else points[:, 0]
+        )
+        return mass, total * self.scale
 
     def criterion(self, degree: int, leave_out: int, truth: Floats | None = None) -> Criterion:
         return _LineCriterion(self, degree, leave_out, truth)
@@ -108,7 +123,7 @@ class _LineSmoother(Smoother):
         bw = margin.scaled_bandwidth(bw)
         powers = 2 * rule.degree + 1
         plan, unit = plan_for(self.engine.kernel, powers, bw, extent or margin.extent, exact)
-        window = Window(margin.distinct, self._columns, self._mass, bw, unit, rule.degree + 1)
+        window = Window(margin.distinct, self._columns, margin.mass, bw, unit, rule.degree + 1)
         removed = block_sums(window, plan, blocks) if blocks.span > 0 else _NOTHING_REMOVED
         try:
             space = self._idle.pop()
@@ -125,27 +140,23 @@ class _LineCriterion(Criterion):
     ) -> None:
         super().__init__(smoother, degree, leave_out)
         margin = smoother.margin
-        inside = self.engine.inside
+        inside = self.engine.rows.inside
         first = 0 if inside is None else int(inside[margin.order].argmax())
         rows = slice(first, first + self.size)
         self._smoother = smoother
         self._targets = margin.rows[rows]
         self._observed = smoother.y[rows]
-        self._all_blocks = LEAVE_ONE_OUT
         if truth is not None:
             self._observed = (truth[margin.order[rows]] - smoother.offset) / smoother.scale
-            self._all_blocks = KEEP_ALL
-        elif leave_out:
-            slots = self.engine.timeline.slots(leave_out).take(margin.order)
-            sources = margin.source_of_row
-            self._all_blocks = lay_out(leave_out, slots, sources, margin.rows, smoother.y)
-        self._blocks = self._all_blocks._replace(slot=self._all_blocks.slot[rows])
+        span = leave_out if truth is None else -1
+        self._all_blocks = blocks_for(margin, smoother.y, span, self.engine.rows.timeline)
+        self._blocks = self._all_blocks.of_targets(rows)
 
     def __call__(self, bw: Bandwidth, exact: bool = True) -> float:
         loss = self._smoother.loss(
             bw[0], self._rule, self._targets, self._observed, self._blocks, exact
         )
-        return loss / self.size
+        return loss / self._total
 
     @cached_property
     def noise(self) -> float:

@@ -14,11 +14,12 @@ from .kernels import FLAT, Profile
 from .lanes import WIDTH
 from .margin import Margin, typical
 from .plans import Plan, plan_for
-from .pointwise import point_scratch, weight_rows
+from .pointwise import NOBODY, add_weights, point_scratch, weight_rows
 from .solving import REDO, SOLVER_SCRATCH_SIZE, solve
 from .sorting import unsort
 from .sweep import kernel_sums
 
+_REACH = 8.5  # bandwidths, beyond which a Gaussian weight is below rounding
 _BATCH = 1 << 18  # explicit weights held at a time
 
 
@@ -78,6 +79,12 @@ class LineWeights(LinearMap):
         # Slopes are found per unit of the plan, and reported per unit of x.
         self._per_x = 1 / self._window.unit / regressor.scale if rule.derivative else 1.0
 
+    @cached_property
+    def _shares(self) -> Floats | None:
+        """The rows' own weights, in their original order."""
+        margin = self.regressor
+        return None if margin.weights is None else unsort(margin.weights, margin.order)
+
     def apply(self, y: Floats) -> Floats:
         offset = typical(y)
         columns = self.regressor.columns(y, offset)[1]
@@ -88,6 +95,8 @@ class LineWeights(LinearMap):
         return result[self._target_of] * self._per_x + (0 if self.rule.derivative else offset)
 
     def sum_of_squares(self, variances: Floats | None = None) -> Floats:
+        if self._shares is not None:
+            variances = self._shares if variances is None else variances * self._shares
         columns = None if variances is None else self.regressor.columns(variances)[1]
         by_source = self._counts[0] if columns is None else columns[1]
         terms, marked = self._terms
@@ -109,9 +118,9 @@ class LineWeights(LinearMap):
             own[rows.targets] = rows.add_up(rows.weights * is_own)
         return float((own * self._counts[0]).sum())
 
-    def average_weights(self) -> Floats:
+    def transposed(self, values: Floats) -> Floats:
         terms, marked = self._terms
-        shares = np.bincount(self._target_of).astype(float)
+        shares = np.bincount(self._target_of, values)
         result = np.zeros(len(self.regressor.distinct))
         for term in terms:
             # Sources and targets trade places, which turns u into -u.
@@ -125,15 +134,50 @@ class LineWeights(LinearMap):
             shares[rows.targets[~rows.defined]] = 0
             weights = rows.weights * shares[rows.targets][rows.owner]
             result += np.bincount(rows.sources, weights, len(result))
-        result *= self._per_x / shares.sum() if shares.any() else np.nan
-        return result[self.regressor.source_of_original_row]
+        result = result[self.regressor.source_of_original_row] * self._per_x
+        return result if self._shares is None else result * self._shares
 
     def weights(self) -> Iterator[Floats]:
         for rows in self._explicit(self._target_of, max(1, _BATCH // self.regressor.size)):
             matrix = np.zeros((len(rows.targets), len(self.regressor.distinct)))
             matrix[rows.owner, rows.sources] = rows.weights * self._per_x
             matrix[~rows.defined] = np.nan
-            yield matrix.take(self.regressor.source_of_original_row, axis=1)
+            matrix = matrix.take(self.regressor.source_of_original_row, axis=1)
+            yield matrix if self._shares is None else matrix * self._shares
+
+    def nearby_weights(self) -> tuple[Integers | None, Floats]:
+        margin = self.regressor
+        reach = _REACH * self._bw if self._kernel.is_gaussian else self._bw * (1 + 1e-15)
+        low, high = margin.rows.searchsorted([self._targets[0] - reach, self._targets[-1] + reach])
+        terms, marked = self._terms
+        rows = np.sort(margin.order[low:high]) if high - low < 0.8 * margin.size else None
+        x = margin.in_original_order
+        x = x if rows is None else x[rows]
+        matrix = np.zeros((len(x), -(-len(self._targets) // WIDTH) * WIDTH))
+        for profile in dict.fromkeys(term.profile for term in terms):
+            own = [term for term in terms if term.profile == profile]
+            coefficients = np.zeros((1 + max(term.power for term in own), matrix.shape[1]))
+            for term in own:
+                coefficients[term.power, : len(marked)] += term.coefficient * self._per_x
+            add_weights(
+                x, self._targets, self._bw, self._window.unit, profile, coefficients, matrix
+            )
+        matrix = matrix[:, : len(marked)]
+        if marked.any():  # Such a point's window can reach further.
+            if rows is not None:
+                near = (rows, matrix)
+                matrix = np.zeros((margin.size, len(marked)))
+                rows = None
+                matrix[near[0]] = near[1]
+            for part in self._explicit(np.flatnonzero(marked)):
+                by_source = np.zeros((len(margin.distinct), len(part.targets)))
+                by_source[part.sources, part.owner] = part.weights * self._per_x
+                by_source[:, ~part.defined] = np.nan
+                matrix[:, part.targets] = by_source[margin.source_of_original_row]
+        if self._shares is not None:
+            matrix *= (self._shares if rows is None else self._shares[rows])[:, None]
+        ordered = np.array_equal(self._target_of, np.arange(len(marked)))
+        return rows, np.ascontiguousarray(matrix if ordered else matrix[:, self._target_of])
 
     @cached_property
     def _terms(self) -> tuple[list[_Term], Flags]:
@@ -166,7 +210,7 @@ class LineWeights(LinearMap):
     ) -> tuple[Window, Plan]:
         plan, unit = self._plan(profile, powers)
         weights, second_powers = (self._counts, 1) if columns is None else (columns, powers)
-        mass = float(self.regressor.size)
+        mass = self.regressor.mass
         return Window(self.regressor.distinct, weights, mass, self._bw, unit, second_powers), plan
 
     def _add_terms(self, terms: list[_Term], columns: Floats | None) -> tuple[Floats, Flags]:
@@ -192,7 +236,6 @@ class LineWeights(LinearMap):
             return
         size = len(self.regressor.distinct)
         work = point_scratch(size)
-        nobody = np.empty(0, np.int64)
         room = min(max(size, _BATCH), size * len(wanted))
         sources = np.empty(room, np.int64)
         weights = np.empty(room)
@@ -205,25 +248,13 @@ class LineWeights(LinearMap):
         while len(wanted):
             targets = self._targets[wanted[:most]]
             done = weight_rows(
-                self._window, self._kernel, descent, self.rule, targets, nobody, work, layout,
+                self._window, self._kernel, descent, self.rule, targets, NOBODY, work, layout,
                 sources, weights,
             )  # fmt: skip
             owner = np.arange(done).repeat(layout[0, :done])
             defined = layout[1, :done] >= needed
             yield _Rows(wanted[:done], defined, owner, sources[: len(owner)], weights[: len(owner)])
             wanted = wanted[done:]
-
-
-def kernel_mass(regressor: Margin, kernel: Profile, bw: float, points: Floats) -> Floats:
-    """Return the sum of K(u) / K(0) at each point, or zero where it is below rounding."""
-    order = points.argsort()
-    x = regressor.distinct
-    targets = regressor.scaled_points(points[order])
-    bw = regressor.scaled_bandwidth(bw)
-    plan, unit = plan_for(kernel, 1, bw, regressor.extent_with(targets), True)
-    window = Window(x, regressor.count_columns, float(regressor.size), bw, unit, 1)
-    mass, _, noise = sum_table(window, plan, targets)[:, : len(targets)]
-    return unsort(np.where(mass > noise, mass, 0.0), order)
 
 
 def sum_table(window: Window, plan: Plan, targets: Floats) -> Floats:

@@ -35,10 +35,16 @@ class Margin:
         The sorted, scaled values.
     distinct : ndarray
         The distinct values, which serve as the sources of kernel sums.
+    weights : ndarray or None
+        The weight of each sorted row.
     """
 
-    def __init__(self, x: Floats) -> None:
-        self.rows, self.order = sort_with_order(x)
+    def __init__(
+        self, x: Floats, weights: Floats | None = None, order: Integers | None = None
+    ) -> None:
+        self.rows, self.order = sort_with_order(x) if order is None else (x.take(order), order)
+        self.weights = None if weights is None else weights.take(self.order)
+        self.mass = float(len(x) if weights is None else weights.sum())
         self.low = float(self.rows[0])
         self.high = float(self.rows[-1])
         self.scale = binary_scale(max(-self.low, self.high))
@@ -63,6 +69,11 @@ class Margin:
         return unsort(self.source_of_row, self.order)
 
     @cached_property
+    def in_original_order(self) -> Floats:
+        """The scaled values, unsorted."""
+        return unsort(self.rows, self.order)
+
+    @cached_property
     def count_columns(self) -> Floats:
         """Weights for kernel sums that involve no response."""
         return self.columns(np.zeros(self.size))[1]
@@ -70,17 +81,19 @@ class Margin:
     def columns(
         self, values: Floats, offset: float = 0.0, scale: float = 1.0
     ) -> tuple[Floats, Floats]:
-        """Sort ``(values - offset) / scale``. Return it, and each source's count and sum of it."""
+        """Sort ``(values - offset) / scale``. Return it, and each source's weight and weighted sum."""
         columns = np.empty((2, len(self.distinct)))
-        by_row = columns[1] if self._starts is None else np.empty(self.size)
+        plain = self._starts is None and self.weights is None
+        by_row = columns[1] if plain else np.empty(self.size)
         gather(values, self.order, by_row)
         by_row -= offset
         by_row *= 1 / scale
-        if self._starts is None:
+        if plain:
             columns[0] = 1.0
-        else:
-            columns[0] = np.diff(self._starts, append=self.size)
-            np.add.reduceat(by_row, self._starts, out=columns[1])
+            return by_row, columns
+        weights = np.ones(self.size) if self.weights is None else self.weights
+        for column, each in zip(columns, (weights, weights * by_row), strict=True):
+            column[:] = each if self._starts is None else np.add.reduceat(each, self._starts)
         return by_row, columns
 
     @property

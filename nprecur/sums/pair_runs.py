@@ -94,11 +94,12 @@ class DirectSums:
         return self._lay_out(*self._regressor.sorted_along(self._metric.axis))
 
     def _lay_out(self, order: Integers, values: Floats) -> PairSources:
-        y, slots = padded(2, len(order))
-        y[: len(order)] = self._y[order]
+        weights, y, slots = padded(3, len(order))
+        weights[: len(order)] = self._regressor.weights[order]
+        y[: len(order)] = self._y[order] * weights[: len(order)]
         if self._left_out.slots is not None:
             slots[: len(order)] = self._left_out.slots[order]
-        return PairSources(values, y, slots, len(order))
+        return PairSources(values, weights, y, slots, len(order))
 
     def _pairs(self, rows: PairSources, order: Integers, ends: Integers) -> Floats:
         def job(pieces: list[tuple[int, int]]) -> Floats:

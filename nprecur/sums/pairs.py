@@ -26,7 +26,8 @@ class PairSources(NamedTuple):
     """The sources, with continuous regressors first. Every array is padded to whole lanes."""
 
     values: Floats
-    y: Floats
+    weights: Floats
+    y: Floats  # times the weight
     slots: Floats  # each row's place in time
     size: int
 
@@ -124,6 +125,7 @@ def _add_tile(
     """Add a tile's sources to a target's sums and, if `mirror`, the target to theirs."""
     with_y = len(monomials.parent)
     own_y = rows.y[target] if mirror else 0.0
+    own_weight = rows.weights[target] if mirror else 0.0
     for m in range(count):
         if m:
             _extend(rows, metric, monomials, m, start, stop, scratch)
@@ -132,9 +134,9 @@ def _add_tile(
         is_term = m < monomials.terms
         for i in range(start, stop, WIDTH):
             term = load(scratch.terms, (m, i - start))
-            plain += term
+            plain += term * load(rows.weights, i)
             if mirror:
-                add_to(table, (m, i), term * sign)
+                add_to(table, (m, i), term * (sign * own_weight))
             if is_term:
                 weighted += term * load(rows.y, i)
                 if mirror:
@@ -282,14 +284,15 @@ def visit_targets(
             for i in range(start, stop, WIDTH):
                 weight = load(scratch.weights, i)
                 store(scratch.terms, (0, i - start), weight)
-                squares += weight * weight
+                squares += weight * weight * load(rows.weights, i)
             if not len(matrix):
                 _add_tile(rows, metric, monomials, count, start, stop, scratch, table, j, False)
             for m in range(min(count, monomials.terms) if len(matrix) else 0):
                 if m:
                     _extend(rows, metric, monomials, m, start, stop, scratch)
                 for i in range(start, stop, WIDTH):
-                    add_to(matrix, (j, i), load(scratch.terms, (m, i - start)) * table[m, j])
+                    term = load(scratch.terms, (m, i - start)) * load(rows.weights, i)
+                    add_to(matrix, (j, i), term * table[m, j])
         if not len(matrix):
             table[len(table) - 2, j] = total(squares)
             table[len(table) - 1, j] = raised

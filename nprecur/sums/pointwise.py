@@ -35,6 +35,16 @@ class PointScratch(NamedTuple):
     small: Floats
 
 
+class Excluded(NamedTuple):
+    """The rows that a fit leaves out."""
+
+    sources: Integers
+    weights: Floats
+
+
+NOBODY = Excluded(np.empty(0, np.int64), np.empty(0))
+
+
 def point_scratch(sources: int) -> PointScratch:
     """Allocate memory for windows of up to this many sources."""
     return PointScratch(
@@ -43,28 +53,31 @@ def point_scratch(sources: int) -> PointScratch:
 
 
 @inlined
-def _admit(window: Window, excluded: Integers, low: int, high: int, counts: Floats) -> None:
+def _admit(window: Window, excluded: Excluded, low: int, high: int, counts: Floats) -> None:
     """Count the admissible rows at each source from `low` to `high`."""
     for i in range(low, high, WIDTH):
         store(counts, i - low, load_until(window.weights, (0, i), high, 0.0))
     spare = high - low + WIDTH  # rows outside the range go to spare cells, which saves a branch
-    for k in range(len(excluded)):
-        cell = min(np.uint64(excluded[np.uint64(k)] - low), np.uint64(spare + (k & (WIDTH - 1))))
-        counts[cell] -= 1.0
+    for k in range(len(excluded.sources)):
+        cell = min(
+            np.uint64(excluded.sources[np.uint64(k)] - low), np.uint64(spare + (k & (WIDTH - 1)))
+        )
+        rest = counts[cell] - excluded.weights[np.uint64(k)]
+        counts[cell] = rest if rest > 0.5 else 0.0  # Any row weighs at least one.
     store(counts, high - low, spread(0.0))
 
 
 @inlined
 def _nearest(
-    window: Window, target: float, excluded: Integers, wanted: int, counts: Floats
+    window: Window, target: float, excluded: Excluded, wanted: int, counts: Floats
 ) -> tuple[int, float]:
     """Find the nearest admissible source, and the distance within which `wanted` of them lie."""
     x = window.x
-    own = excluded[len(excluded) // 2] if len(excluded) else 0
+    own = excluded.sources[len(excluded.sources) // 2] if len(excluded.sources) else 0
     right = bisect_near(x, own, target, 0.0)
     left = right - 1
-    low = max(right - len(excluded) - wanted, 0)
-    high = min(right + len(excluded) + wanted, len(x))
+    low = max(right - len(excluded.sources) - wanted, 0)
+    high = min(right + len(excluded.sources) + wanted, len(x))
     _admit(window, excluded, low, high, counts)
     nearest = -1
     distance = 0.0
@@ -82,7 +95,7 @@ def _nearest(
         else:
             break
         nearest = source if nearest < 0 else nearest
-        distance = abs(x[source] - target)
+        distance = abs(float(x[source]) - target)
     return nearest, distance
 
 
@@ -166,13 +179,13 @@ def local_weights(
     kernel: Profile,
     rule: FitRule,
     target: float,
-    excluded: Integers,
+    excluded: Excluded,
     work: PointScratch,
 ) -> tuple[int, int, int]:
     """Put in ``work.weights`` the weight of one row at each source near the target.
 
-    `excluded` lists the source of each row that is left out. Returns the range of sources and
-    the degree that they could support, which is -1 if the window is empty. Slopes are per unit.
+    Returns the range of sources and the degree that they could support,
+    which is -1 if the window is empty. Slopes are per unit.
     """
     x = window.x
     bw = window.bw
@@ -272,7 +285,7 @@ def weight_rows(
     descent: Profile,
     rule: FitRule,
     targets: Floats,
-    nobody: Integers,
+    nobody: Excluded,
     work: PointScratch,
     layout: Integers,
     sources: Integers,
@@ -300,3 +313,24 @@ def weight_rows(
             weights[np.uint64(used + i)] = work.weights[np.uint64(i)]
         used += high - low
     return len(targets)
+
+
+@compiled
+def add_weights(
+    x: Floats,
+    targets: Floats,
+    bw: float,
+    unit: float,
+    profile: Profile,
+    coefficients: Floats,
+    matrix: Floats,
+) -> None:
+    """Add the profile times each target's polynomial, with a row for each x and padded columns."""
+    scale = 1 / unit
+    for i in range(len(x)):
+        for j in range(0, len(targets), WIDTH):
+            distance = x[np.uint64(i)] - load_until(targets, j, len(targets), 0.0)
+            factor = spread(0.0)
+            for k in range(len(coefficients) - 1, -1, -1):
+                factor = factor * (distance * scale) + load(coefficients, (k, j))
+            add_to(matrix, (i, j), factor * weigh(distance, bw, profile, True))

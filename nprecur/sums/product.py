@@ -1,10 +1,9 @@
 """The engine for several regressors or a category, whose kernel is a product."""
 
 from ..arrays import Flags, Floats, dot
-from ..kinds import CONTINUOUS, Bandwidth, Kinds
-from ..timeline import Timeline
+from ..kinds import Bandwidth
 from .cells import CellSums
-from .interface import Criterion, Engine, FitRule, Smoother
+from .interface import Criterion, Engine, FitRule, Rows, Smoother
 from .kernels import Profile
 from .line import LineEngine
 from .pair_runs import LeftOut, leave_out_of
@@ -19,21 +18,19 @@ class ProductEngine(Engine):
 
     degrees = (0, 1)
 
-    def __init__(
-        self, x: Floats, kinds: Kinds, kernel: Profile, timeline: Timeline, inside: Flags | None
-    ) -> None:
-        super().__init__(x, kinds, kernel, timeline, inside)
-        self.rows = ProductRows(x, kinds)
-        self.rows.require_affordable()
-        self.margins = self.rows.margins
-        self.highest_degree = sum(self.rows.power_limits)
-        self.weighs_pairs = not self.rows.by_cells
+    def __init__(self, rows: Rows, kernel: Profile) -> None:
+        super().__init__(rows, kernel)
+        self.sorted = ProductRows(rows.x, rows.kinds, rows.weights)
+        self.sorted.require_affordable()
+        self.margins = self.sorted.margins
+        self.highest_degree = sum(self.sorted.power_limits)
+        self.weighs_pairs = not self.sorted.by_cells
 
     def smoother(self, y: Floats, centre: bool = True) -> Smoother:
         return _ProductSmoother(self, y, centre)
 
     def linear_map(self, bw: Bandwidth, rule: FitRule, points: Floats | None) -> ProductWeights:
-        return ProductWeights(self.rows, self.kernel, bw, rule, points)
+        return ProductWeights(self.sorted, self.kernel, bw, rule, points)
 
     def mass(self, bw: Bandwidth, points: Floats) -> Floats:
         return self.linear_map(bw, FitRule(0), points).mass()
@@ -46,7 +43,7 @@ class ProductEngine(Engine):
 class _ProductSmoother(Smoother):
     def __init__(self, engine: ProductEngine, y: Floats, centre: bool) -> None:
         super().__init__(engine, y, centre)
-        self.rows = engine.rows
+        self.rows = engine.sorted
         self.y = (y[self.rows.order] - self.offset) / self.scale
 
     def criterion(self, degree: int, leave_out: int, truth: Floats | None = None) -> Criterion:
@@ -64,19 +61,19 @@ class _ProductCriterion(Criterion):
     ) -> None:
         super().__init__(smoother, degree, leave_out)
         rows = smoother.rows
-        inside = self.engine.inside
+        inside = self.engine.rows.inside
         self._smoother = smoother
-        self._counted = 1.0 if inside is None else inside[rows.order]
+        self._counted = rows.weights if inside is None else rows.weights * inside[rows.order]
         self._cells = CellSums(rows, smoother.y)
         self._observed = smoother.y
-        self._left_out = leave_out_of(rows, leave_out, self.engine.timeline)
+        self._left_out = leave_out_of(rows, leave_out, self.engine.rows.timeline)
         if truth is not None:
             self._observed = (truth[rows.order] - smoother.offset) / smoother.scale
             self._left_out = LeftOut()
 
     def __call__(self, bw: Bandwidth, exact: bool = True) -> float:
-        errors = self._errors(bw, exact) * self._counted
-        return dot(errors, errors) / self.size
+        errors = self._errors(bw, exact)
+        return dot(errors, errors * self._counted) / self._total
 
     def residuals(self, bw: Bandwidth) -> Floats:
         return unsort(self._errors(bw, True) * self._scale, self._smoother.rows.order)
@@ -86,8 +83,8 @@ class _ProductCriterion(Criterion):
         smoother = self._smoother
         if position not in engine.margins or not engine.margins[position].extent:
             return None
-        x = engine.x[:, [position]]
-        line = LineEngine(x, (CONTINUOUS,), engine.kernel, engine.timeline, None)
+        rows = engine.rows.select([position])._replace(inside=None)
+        line = LineEngine(rows, engine.kernel, engine.margins[position].order)
         y = unsort(smoother.y, smoother.rows.order)
         return line.smoother(y).criterion(self.degree, self.leave_out)
 

@@ -128,8 +128,9 @@ class ProductFit:
         return table, table[-1], growth
 
     def _add_own_row(self, table: Floats, y: Floats, sign: float) -> None:
-        table[0] += sign
-        table[len(self.basis.monomials.parent)] += sign * y
+        own = sign * self.regressor.weights
+        table[0] += own
+        table[len(self.basis.monomials.parent)] += own * y
 
     def _fit_quickly(self, table: Floats, noise: Floats, growth: float, fits: Fits) -> None:
         """Fit from sums, and mark the targets where they have cancelled or the fit is shrunk."""

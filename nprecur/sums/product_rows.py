@@ -47,7 +47,7 @@ class ProductRows:
         Each continuous regressor on its own, by its original position.
     """
 
-    def __init__(self, x: Floats, kinds: Kinds) -> None:
+    def __init__(self, x: Floats, kinds: Kinds, weights: Floats | None) -> None:
         self.kinds = kinds
         self.size = len(x)
         self.margins = {
@@ -61,6 +61,7 @@ class ProductRows:
             [self.margins[k].scale if k in self.margins else 1.0 for k in self.columns]
         )
         self.order = self.margins[self.columns[0]].order if self.margins else np.arange(self.size)
+        self.weights = np.ones(self.size) if weights is None else weights[self.order]
         self.values = self.scaled_points(x[self.order])
         self.spreads = np.array([margin.rows.std() or 1.0 for margin in self.margins.values()])
         self.power_limits = tuple(min(len(m.distinct) - 1, 3) for m in self.margins.values())

@@ -71,7 +71,7 @@ class ProductWeights(LinearMap):
         return unsort(np.maximum(result, 0), self._order)
 
     def trace(self) -> float:
-        return float(self._fits.coefficients[0].sum())
+        return float((self._fits.coefficients[0] * self.regressor.weights).sum())
 
     def mass(self) -> Floats:
         """Return the sum of K / K(0) at each point."""
@@ -81,14 +81,14 @@ class ProductWeights(LinearMap):
         """Mark the points at which the fit is not plain least squares."""
         return unsort(self._fits.shrunk, self._order)
 
-    def average_weights(self) -> Floats:
+    def transposed(self, values: Floats) -> Floats:
         total = np.zeros(self.regressor.size)
-        count = 0
+        values = values[self._order]
         for rows in self._explicit():
-            defined = ~np.isnan(rows[:, 0])
-            total += (rows if defined.all() else rows[defined]).sum(axis=0)
-            count += int(defined.sum())
-        return unsort(total / (count or np.nan), self._columns)
+            rows[np.isnan(rows[:, 0])] = 0
+            total += np.einsum("j,ji->i", values[: len(rows)], rows)
+            values = values[len(rows) :]
+        return unsort(total, self._columns)
 
     def weights(self) -> Iterator[Floats]:
         columns = self._columns.argsort()
@@ -111,7 +111,7 @@ class ProductWeights(LinearMap):
         widths = metric.widths * np.where(np.arange(len(metric.widths)) < metric.continuous, 1, 2)
         squared = metric._replace(kernel=metric.kernel.times(metric.kernel), widths=widths)
         powers = len(basis.monomials.parent)
-        by_row = variances[self.regressor.order]
+        by_row = variances[self.regressor.order] * self.regressor.weights
         table, _ = CellSums(self.regressor, by_row, self._targets)(squared, (powers, powers))
         result = np.zeros(len(self._order))
         for (j, k), power in np.ndenumerate(basis.products):

@@ -10,14 +10,12 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import limits
-from ..arrays import Floats, Integers
+from ..arrays import Floats
 from ..kinds import CONTINUOUS, ORDERED, Kinds
-from ..progress import Progress
 
 SCALES = np.array([1, 1 / 2, 1 / 4, 1 / 8])  # bandwidths, in standard deviations
 # K at each scale, and its square, are these powers of K at the first.
 POWERS = np.array([SCALES**-2, 2 * SCALES**-2])
-Vectors = Callable[[Integers], Floats]  # gives some rows of the vectors, one in each column
 _SPACING = 0.4  # the lattice: in bandwidths, and in nodes on each side of a point
 _REACH = 15
 _TILE = 128
@@ -52,18 +50,17 @@ def check_forms(rows: int, kinds: Kinds, count: int) -> None:
         limits.TEST_PAIRS.check(rows * rows * max(count, 100), work)
 
 
-def quadratic_forms(
-    x: Floats, kinds: Kinds, vectors: Vectors, count: int, progress: Progress
-) -> Floats:
-    """Take the forms of `count` vectors, for standardised regressors."""
-    if kinds == (CONTINUOUS,):
-        return _lattice_forms(x[:, 0], vectors, count, progress)
-    return _direct_forms(x, kinds, vectors, progress)
+def quadratic_forms(x: Floats, kinds: Kinds, values: Floats) -> Floats:
+    """Take the forms of each column of values, for standardised regressors."""
+    return (
+        _lattice_forms(x[:, 0], values)
+        if kinds == (CONTINUOUS,)
+        else _direct_forms(x, kinds, values)
+    )
 
 
-def _direct_forms(x: Floats, kinds: Kinds, vectors: Vectors, progress: Progress) -> Floats:
+def _direct_forms(x: Floats, kinds: Kinds, values: Floats) -> Floats:
     """Weigh every pair, a strip of the matrix at a time."""
-    values = vectors(np.arange(len(x)))
     forms = np.zeros((*POWERS.shape, values.shape[1]))
     columns = values, values * values
     for start in range(0, len(x), _TILE):
@@ -74,11 +71,10 @@ def _direct_forms(x: Floats, kinds: Kinds, vectors: Vectors, progress: Progress)
             weights[:, _TILE:] *= 2  # for the pairs below the diagonal
             sums = weights @ columns[kind][start:]
             forms[kind, scale] += np.einsum("ij,ij->j", sums, columns[kind][strip])
-        progress.advance(len(x[strip]))
     return forms
 
 
-def _lattice_forms(x: Floats, vectors: Vectors, count: int, progress: Progress) -> Floats:
+def _lattice_forms(x: Floats, vectors: Floats) -> Floats:
     """Take the forms for one regressor in linear time.
 
     A Gaussian is the convolution of two narrower ones, and on a fine lattice the trapezoid rule
@@ -91,15 +87,14 @@ def _lattice_forms(x: Floats, vectors: Vectors, count: int, progress: Progress) 
         np.unique(np.unique(position.round())[:, None] + np.arange(-_REACH, _REACH + 1))
         for position in positions
     ]
-    spread = [np.zeros((len(lattice), count)) for lattice in nodes]
+    spread = [np.zeros((len(lattice), vectors.shape[1])) for lattice in nodes]
     for start in range(0, len(x), _TILE):
-        values = vectors(order[start : start + _TILE])
+        values = vectors[order[start : start + _TILE]]
         for kind, lattice in enumerate(nodes):
             at = positions[kind][start : start + _TILE]
             near = slice(*lattice.searchsorted([at[0] - _REACH, at[-1] + _REACH]))
             squares = np.minimum(((lattice[near, None] - at) * _SPACING) ** 2, 200.0)
             spread[kind][near] += np.exp(-squares) @ (values * values if kind else values)
-        progress.advance(len(values))
     return np.array(
         [
             [_widened_form(lattice, values, scale / SCALES[-1]) for scale in SCALES]

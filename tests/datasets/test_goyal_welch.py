@@ -1,6 +1,7 @@
 import io
 import re
 import sys
+import zipfile
 from math import log
 
 import numpy as np
@@ -66,6 +67,7 @@ SAME = {
     "decimal commas": TABLE.to_csv(sep=";", decimal=",", index=False).replace("1250", "1.250"),
     "quoted decimal commas": TABLE.to_csv(decimal=",", index=False),
     "no final line break": TEXT.rstrip(),
+    "no final line break after a needed column": csv(TABLE.iloc[:, :-1]).rstrip(),
     "tabs": TABLE.to_csv(sep="\t", index=False),
     "title and footer": f"Donn\xe9es; Index, D12\n\n{TEXT}\nSource: Goyal, 2022\n".encode("cp1252"),
     "blank rows and columns": "".join(f",{line},\n,,\n" for line in TEXT.splitlines()),
@@ -93,13 +95,14 @@ def test_a_resaved_file_gives_the_same_frame(read, case):
 
 QUARTERS = [19991, 19992, 19993, 19994, 20001]
 REFUSED = {
-    "missing columns Rfree, b/m": csv(TABLE.drop(columns=["b/m", "Rfree"])),
-    "missing columns CRSP_SPvw": csv(TABLE.rename(columns={"CRSP_SPvw": "ret"})),
-    "missing columns yyyymm, Index, D12": "a,b\n1,2\n",
+    "no column of dates": "a,b\n1,2\n",
+    "no series": "yyyymm,b\n1,2\n",
+    "'19995' in column yyyyq, line 2, is not a quarter": csv(yyyymm=[19995, *QUARTERS[1:]]).replace(
+        "yyyymm", "yyyyq"
+    ),
     "UTF-8": TEXT.encode("utf-16"),
     "it is empty": "",
     "no data below the header": HEADER,
-    "These are the quarterly or annual data": csv(yyyymm=QUARTERS).replace("yyyymm", "yyyyq"),
     "'19991' in column yyyymm, line 2, is not a month": csv(yyyymm=QUARTERS),
     "dates look quarterly": csv(yyyymm=[199901, 199902, 199903, 199904, 200001]),
     "quarterly or annual": csv(yyyymm=[199903, 199906, 199909, 199912, 200003]),
@@ -110,7 +113,6 @@ REFUSED = {
     "'199911' in column yyyymm, line 7, repeats": TEXT + ROWS[1],
     "2 columns are named tbl": TEXT.replace("CRSP_SPvwx", "tbl"),
     "line 6 has 17 cells and the header has 18": TEXT[:-7],
-    "'0.0' in column CRSP_SPvw, line 6, may be cut short": csv(TABLE.iloc[:, :-1])[:-2],
     "cut short or not csv": TEXT[: TEXT.index("200.00")],
     "line 3 has 19 cells": TEXT.replace('"', ""),
     "'1,000' in column Index, line 3, is not a clear number": TEXT.replace("1,000.00", "1,000"),
@@ -136,12 +138,63 @@ def test_a_workbook_is_read_from_its_monthly_sheet(read, tmp_path):
     pd.testing.assert_frame_equal(read_goyal_welch(str(tmp_path / "book.xlsx")), read(TEXT))
 
 
-def test_a_workbook_without_monthly_data_is_refused(read, tmp_path):
-    TABLE.rename(columns={"yyyymm": "yyyy"}).to_excel(tmp_path / "book.xlsx", sheet_name="Annual")
-    with pytest.raises(ValueError, match="quarterly or annual"):
-        read_goyal_welch(tmp_path / "book.xlsx")
-    with pytest.raises(ValueError, match=r"text\.xlsx.*not a zip file"):
-        read(TEXT, "text.xlsx")
+@pytest.mark.parametrize(
+    ("absent", "lost"),
+    [(["csp"], ["csp"]), (["b/m", "Rfree"], ["bm", "rf", "ret"]), (["D12"], ["dp", "dy", "de"])],
+)
+def test_every_series_that_can_be_built_is_read(read, absent, lost):
+    pd.testing.assert_frame_equal(
+        read(csv(TABLE.drop(columns=absent))), read(TEXT).drop(columns=lost)
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "dates", "first"),
+    [
+        ("yyyyq", QUARTERS, "1999Q1"),
+        ("yyyyq", [f"{each:,.1f}" for each in QUARTERS], "1999Q1"),
+        ("quarter", pd.period_range("1999Q1", periods=5, freq="Q"), "1999Q1"),
+        ("yyyy", range(1990, 1995), "1990"),
+    ],
+)
+def test_quarters_and_years(read, tmp_path, name, dates, first):
+    table = TABLE.assign(yyyymm=list(map(str, dates)), ik=0.03).rename(columns={"yyyymm": name})
+    data = read(csv(table))
+    assert data.index.equals(pd.period_range(pd.Period(first), periods=5))
+    np.testing.assert_array_equal(data, read(TEXT).assign(ik=0.03))
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        TABLE.to_excel(book, sheet_name="Monthly")
+        table.to_excel(book, sheet_name="Other")
+    pd.testing.assert_frame_equal(read_goyal_welch(tmp_path / "book.xlsx", "other"), data)
+    with pytest.raises(ValueError, match=r"no sheet 'annual'.*Other"):
+        read_goyal_welch(tmp_path / "book.xlsx", "Annual")
+
+
+def test_the_older_workbook_format(read, tmp_path):
+    book = pytest.importorskip("xlwt").Workbook()
+    sheet = book.add_sheet("Monthly")
+    for (row, column), cell in np.ndenumerate(
+        np.vstack([TABLE.columns, TABLE.astype(object).fillna("NaN")])
+    ):
+        sheet.write(row, column, cell)
+    book.save(tmp_path / "book.xls")
+    pd.testing.assert_frame_equal(read_goyal_welch(tmp_path / "book.xls"), read(TEXT))
+
+
+def test_a_damaged_workbook_is_refused(read, tmp_path):
+    TABLE.to_excel(tmp_path / "book.xlsx")
+    content = (tmp_path / "book.xlsx").read_bytes()
+    with zipfile.ZipFile(other := io.BytesIO(), "w") as bundle:
+        bundle.writestr("data.csv", TEXT)
+    middle = content.index(b"sheet1.xml") + 100
+    for damaged in (
+        TEXT,
+        other.getvalue(),
+        content[:-200],
+        content[:middle] + bytes(50) + content[middle + 50 :],
+    ):
+        with pytest.raises(ValueError, match=r"bad\.xlsx.*damaged, or not a workbook"):
+            read(damaged, "bad.xlsx")
 
 
 def test_only_workbooks_need_openpyxl(read, monkeypatch):

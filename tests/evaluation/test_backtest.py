@@ -44,7 +44,9 @@ def test_each_origin_is_a_fit_to_what_was_known(model, window):
 
 def test_between_refits_the_bandwidth_is_held_and_the_data_are_not():
     frame = monthly()
-    every, held = (npr.backtest(predictive(frame), start=100, refit=k).forecasts for k in (1, 5))
+    every, held = (
+        npr.backtest(predictive(frame, degree=0), start=100, refit=k).forecasts for k in (1, 5)
+    )
     assert_close(held["bw"], every["bw"][::5].repeat(5)[:19])
     y, x = frame["y"].to_numpy(), frame["x"].to_numpy()
     assert_close(

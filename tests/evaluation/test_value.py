@@ -59,7 +59,9 @@ def test_the_papers_convention_on_its_months(data_folder, horizon, fees):
     data = pd.DataFrame({"ret": table["returns"] / 100, "dp": np.exp(table["dividend"] / 100)})
     data.index = pd.PeriodIndex(data.index, freq="M")
     bills = npr.datasets.read_goyal_welch(data_folder / "goyal_welch_2022.csv")["rf"]
-    results = fit(data, horizon, leave_out=0 if horizon == 1 else "auto")
+    results = fit(data, horizon, degree=0, leave_out=0 if horizon == 1 else "auto").model.fit(
+        bw_var_set=(0, np.inf)
+    )
     value = npr.economic_value(results, convention="paper", riskfree=bills)
     np.testing.assert_allclose(value.fee_per_horizon, fees, atol=2e-4, rtol=0)
 
@@ -171,7 +173,7 @@ def test_other_models_are_refused():
     for model in (npr.NPAutoReg(DATA["ret"]), npr.NPRegression(DATA["ret"], DATA["dp"], lag=2)):
         with pytest.raises(ValueError, match="NPRegression with lag=1"):
             npr.economic_value(model.fit())
-    with pytest.raises(TypeError, match="fitted results or a backtest"):
+    with pytest.raises(TypeError, match="fitted results, a backtest"):
         npr.economic_value(fit().model)
 
 
@@ -179,7 +181,14 @@ def test_comparing_predictors():
     name = "=a_b & <c>"
     predictors = pd.DataFrame({"dp": DATA["dp"], name: DATA["rf"]})
     table = npr.compare_predictors(DATA["ret"], predictors, [1, 6], start=220, reps=49)
-    assert table.index.tolist() == [("dp", 1), ("dp", 6), (name, 1), (name, 6)]
+    assert table.index.tolist() == [
+        ("dp", 1),
+        ("dp", 6),
+        (name, 1),
+        (name, 6),
+        ("Combination", 1),
+        ("Combination", 6),
+    ]
     results = fit(horizon=6)
     linear = results.ivx()
     expected = [
@@ -187,9 +196,18 @@ def test_comparing_predictors():
         *npr.backtest(results.model, start=220).r2_oos,
         results.test_predictability(49).pvalue, results.test_linearity(49).pvalue,
     ]  # fmt: skip
-    assert_close(table.loc[("dp", 6)], expected)
+    names = "nobs bw ivx_coef ivx_wald ivx_pvalue r2_oos_kernel r2_oos_ols predictability_pvalue linearity_pvalue"
+    assert_close(table.loc[("dp", 6), names.split()], expected)
+    combined = npr.combine([table.backtests["dp", 6], table.backtests[name, 6]])
+    assert_close(table.loc[("Combination", 6), ["r2_oos_kernel", "r2_oos_ols"]], combined.r2_oos)
+    smaller, larger = table["ivx_pvalue"].xs(1, level="horizon").dropna().sort_values()
+    assert_close(
+        table["ivx_pvalue_adjusted"].xs(1, level="horizon").dropna().sort_values(),
+        np.minimum([2 * smaller, max(2 * smaller, larger)], 1),
+    )
+    assert max(map(len, str(table.summary()).splitlines())) <= 80
     for latex in (table.to_latex(caption="Predictors"), table.summary().as_latex()):
-        assert latex.count(r"=a\_b \& \textless{}c\textgreater{}") == 1
+        assert latex.count(r"=a\_b \& \textless{}c\textgreater{}") == 2  # once in each panel
     edited = table.sort_values("bw")[["bw", "ivx_wald"]].assign(note="50%")
     for each in (edited, edited.reset_index(), edited.xs(6, level="horizon")):
         assert r"=a\_b" in each.to_latex()
@@ -203,14 +221,19 @@ def test_comparing_predictors():
         npr.compare_predictors(DATA["ret"], predictors.assign(flat=1.0)[["flat"]])
 
 
+@pytest.mark.slow
 def test_the_worked_example(tmp_path, capsys):
     main(["returns", "--output", str(tmp_path)])
     assert "Table 5: in-sample fee" in capsys.readouterr().out
     assert {f"figure{k}.png" for k in range(3, 8)} < {path.name for path in tmp_path.iterdir()}
     table = pd.read_csv(tmp_path / "table5.csv", header=[0, 1], index_col=0)
     data = npr.datasets.load_returns()
-    value = npr.economic_value(fit(data, 36), convention="paper", riskfree=data["rf"])
+    value = npr.economic_value(
+        fit(data, 36, degree=0).model.fit(bw_var_set=(0, np.inf)),
+        convention="paper",
+        riskfree=data["rf"],
+    )
     assert_close(table.loc[36, "here"], value.fee_per_horizon)
     with pytest.raises(SystemExit):
         main(["returns", str(tmp_path / "table5.csv")])
-    assert "CRSP_SPvw" in capsys.readouterr().err
+    assert "no column of dates" in capsys.readouterr().err

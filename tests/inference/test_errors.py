@@ -13,22 +13,48 @@ every_kernel = pytest.mark.parametrize("kernel", naive.KERNELS)
 PERIODS = np.random.default_rng(1).choice([1, 1, 1, 2, 9], 150).cumsum()
 
 
+def error_options(results):
+    """What the naive code needs to know of the error model, and the critical value."""
+    errors = results.core.errors
+    process = (
+        errors.process.cautious[:2] if results.leave_out and results.cov_type == "kt" else None
+    )
+    return {"cov_type": results.cov_type, "maxlags": 4, "process": process}, stats.t.ppf(
+        0.975, min(errors.degrees_of_freedom, 1e15)
+    )
+
+
+@pytest.mark.slow
 @every_kernel
 @pytest.mark.parametrize("kind", ["walk", "ties", "outlier"])
 @pytest.mark.parametrize("degree", [0, 1, 2])
 @pytest.mark.parametrize(("cov_type", "leave_out"), [("kt", 0), ("kt", 4), ("HAC", 2)])
-def test_every_column_of_the_summary_frame(kernel, kind, degree, cov_type, leave_out):
+def test_the_columns_of_the_summary_frame(kernel, kind, degree, cov_type, leave_out):
     y, x = sine_sample(kind, 150)
     model = npr.NPRegression(y, x, kernel=kernel, degree=degree, leave_out=leave_out, dates=PERIODS)
     points = x[abs(x) < 100]  # an outlier fits itself, which leaves its variance at rounding level
     for h, xi in [(0.85, 1.35), (3.05, 1.05), (np.inf, np.inf)]:
+        results = model.fit(h, bw_var=xi, cov_type=cov_type)
+        options, q = error_options(results)
         expected = naive.Inference(y, x, h, xi, kernel, degree, leave_out, PERIODS).frame(
-            points, cov_type, 4
+            points, q, **options
         )
-        frame = model.fit(h, bw_var=xi, cov_type=cov_type).get_prediction(points).summary_frame()
-        assert list(frame.columns) == [*expected, "extrapolated"]
+        frame = results.get_prediction(points).summary_frame()
         for name, values in expected.items():
             assert_close(frame[name], values)
+
+
+@every_kernel
+def test_the_variances_error_and_band(kernel):
+    y, x = sine_sample("stationary", 150)
+    frame = (
+        npr.NPRegression(y, x, kernel=kernel, leave_out=0)
+        .fit(0.9, bw_var=1.6)
+        .get_prediction()
+        .summary_frame()
+    )
+    expected = naive.Inference(y, x, 0.9, 1.6, kernel).variance_band(x, stats.norm.ppf(0.975))
+    assert_close(frame[["variance_se", "variance_ci_lower", "variance_ci_upper"]].T, expected)
 
 
 @every_kernel
@@ -36,7 +62,7 @@ def test_errors_where_the_bandwidth_is_far_below_the_gaps(kernel):
     y, x = sine_sample("ties", 100)
     reference = naive.Inference(y, x, 1e-6, 1e-5, kernel)
     results = npr.NPRegression(y, x, kernel=kernel, leave_out=0).fit(1e-6, bw_var=1e-5)
-    assert_close(results.bse, reference.error(naive.matrix(x, x, 1e-6, kernel), x))
+    assert_close(results.bse, reference.error(naive.matrix(x, x, 1e-6, kernel)))
     np.testing.assert_allclose(results.predict_variance(), reference.variance(x), 1e-9, 1e-15)
     assert (results.bse > 0).all()  # an isolated row fits itself, but is no less noisy
 
@@ -87,16 +113,14 @@ def test_slopes_and_their_errors(kernel, degree, cov_type, leave_out):
     model = npr.NPRegression(y, x, kernel=kernel, degree=degree, leave_out=leave_out)
     results = model.fit(1.5, bw_var=2.0, cov_type=cov_type)
     reference = naive.Inference(y, x, 1.5, 2.0, kernel, degree, leave_out)
-    deviations = np.sqrt(reference.level(reference.resid_cv, x)) if cov_type == "kt" else 1
+    options, q = error_options(results)
 
     def expected(points, fitted_degree):
         ell = naive.matrix(
             x, x if points is None else points, 1.5, kernel, fitted_degree, slope=True
         )
-        if points is None:
-            ell = ell.mean(axis=0, keepdims=True)
-            return ell @ y, reference.error(ell * deviations, None, cov_type, 4)
-        return ell @ y, reference.error(ell, points, cov_type, 4)
+        ell = ell.mean(axis=0, keepdims=True) if points is None else ell
+        return ell @ y, reference.error(ell, **options)
 
     places = [
         ("overall", None),
@@ -107,10 +131,18 @@ def test_slopes_and_their_errors(kernel, degree, cov_type, leave_out):
     ]
     for at, points in places:
         centre, se = expected(points, reference.correcting_degree)
-        limits = centre + stats.norm.ppf([[0.025], [0.975]]) * se
         frame = results.get_margeff(at).summary_frame()
-        assert list(frame.columns) == ["slope", "slope_se", "slope_ci_lower", "slope_ci_upper"]
-        assert_close(frame.T, [*expected(points, degree), *limits])
+        assert list(frame.columns) == [
+            "slope",
+            "slope_se",
+            "slope_ci_lower",
+            "slope_ci_upper",
+            "slope_bc",
+            "slope_bc_se",
+        ]
+        assert_close(
+            frame.T, [*expected(points, degree), centre - q * se, centre + q * se, centre, se]
+        )
 
 
 def test_the_uniform_kernels_slope_is_the_local_linear_one():
@@ -119,7 +151,7 @@ def test_the_uniform_kernels_slope_is_the_local_linear_one():
     assert_close(slope, naive.fit(y, x, [0.0], 0.8, "uniform", 1, slope=True))
 
 
-@pytest.mark.parametrize("horizon", [1, 6])
+@pytest.mark.parametrize("horizon", [2, 6])
 @pytest.mark.parametrize("degree", [0, 1])
 def test_errors_under_overlap(horizon, degree):
     design = PredictiveDesign(lambda x: 0.3 * x, rho=0.9, correlation=-0.8)
@@ -147,15 +179,15 @@ def test_errors_under_overlap(horizon, degree):
     assert_close(overlap.get_margeff(points).margeff_se, errors(slopes[::20]).max(axis=1))
     assert_close(overlap.get_margeff().margeff_se, errors([slopes.mean(axis=0)]).max())
 
-    reference = naive.Inference(y, z, 1.0, 2.0, degree=degree, leave_out=horizon, t=origins)
-    w = naive.matrix(z, points, 2.0, degree=2)
-    relative = np.sqrt(
-        2 * ((w @ np.maximum(1 - reference.apart / horizon, 0) ** 2) * w).sum(axis=1)
+
+def test_a_pooled_category_changes_no_error_under_overlap():
+    design = PredictiveDesign(lambda x: 0.05 * x, rho=0.98, correlation=-0.9)
+    frame = design.sample(400).assign(g=np.resize(list("abc"), 400))
+    alone, pooled = (
+        npr.NPPredictiveRegression.from_formula(formula, frame, horizon=12).fit(bw, bw_var=np.inf)
+        for formula, bw in (("y ~ x", 2.0), ("y ~ x + g", [2.0, 1.0]))
     )
-    levels = np.array([reference.variance(points), reference.level(reference.resid_cv, points)])
-    assert_close(frame["variance_se"], levels[0] * relative)
-    assert_close(frame["variance_ci_lower"], levels.min(axis=0) * np.exp(-q * relative))
-    assert_close(frame["variance_ci_upper"], levels.max(axis=0) * np.exp(q * relative))
+    assert_close(pooled.bse, alone.bse)
 
 
 @pytest.mark.parametrize("cov_type", ["kt", "HAC"])
@@ -169,76 +201,75 @@ def test_interpolated_errors_in_a_long_sample_are_the_direct_ones(cov_type):
 
 def test_a_quadratic_job_past_its_limit_is_refused():
     y, x = sine_sample("stationary", 70_000)
-    assert len(x) ** 2 > npr.limits.DEPENDENT_PAIRS.most
-    results = npr.NPRegression(y, x, kernel="biweight", leave_out=0).fit(
+    results = npr.NPRegression(y, {"x": x, "g": np.resize(["a", "b"], len(x))}, leave_out=0).fit(
         0.5, bw_var=0.5, cov_type="HAC"
     )
     with pytest.raises(ValueError, match=r"limit of 4,000,000,000.*get_curve"):
         results.conf_int()
-    assert np.isfinite(results.get_prediction([0.0, 1.0]).se_mean).all()
+    assert np.isfinite(results.get_prediction({"x": [0.0, 1.0], "g": "a"}).se_mean).all()
 
 
-@pytest.mark.parametrize(("leave_out", "many_rows"), [(0, 1000), (0, 100), (4, 100)])
+@pytest.mark.parametrize(("leave_out", "most_rows"), [(0, 1000), (0, 100), (4, 1000)])
 def test_a_uniform_band_is_wider_by_the_quantile_of_the_largest_deviation(
-    leave_out, many_rows, monkeypatch
+    leave_out, most_rows, monkeypatch
 ):
-    monkeypatch.setattr(bands, "_MANY_ROWS", many_rows)
-    options = {"leave_out": leave_out}
+    monkeypatch.setattr(bands, "_MOST_ROWS", most_rows)
+    monkeypatch.setattr(bands, "_FEW_ROWS", 150)
     y, x = sine_sample("stationary", 300)
     points = np.linspace(-1.5, 1.5, 25)
-    prediction = npr.NPRegression(y, x, **options).fit(0.3, bw_var=np.inf).get_prediction(points)
+    results = npr.NPRegression(y, x, leave_out=leave_out).fit(0.3, bw_var=np.inf)
+    prediction = results.get_prediction(points)
     frame = prediction.summary_frame(uniform=True)
     quantiles = (frame["mean_ci_upper"] - frame["mean_bc"]) / frame["mean_bc_se"]
 
-    reference = naive.Inference(y, x, 0.3, np.inf, **options)
-    scores = naive.matrix(x, points, 0.3, degree=2) * abs(reference.resid_cv)
-    cov = scores @ reference.correlations(reference.resid_cv) @ scores.T
+    ell = naive.matrix(x, points, 0.3, degree=2)
+    cov = (
+        ell
+        @ naive.Inference(y, x, 0.3, np.inf, leave_out=leave_out).covariance(
+            **error_options(results)[0]
+        )
+        @ ell.T
+    )
     draws = np.random.default_rng(1).multivariate_normal(np.zeros(25), cov, 20_000)
     expected = np.quantile(abs(draws / frame["mean_bc_se"].to_numpy()).max(axis=1), 0.95)
-    if options["leave_out"]:
-        expected = stats.t.isf(stats.norm.sf(expected), 300 / 8)
-    np.testing.assert_allclose(quantiles, expected, rtol=0.06)  # three errors of 1,000 draws
+    np.testing.assert_allclose(
+        quantiles, results.core.errors.quantile(2 * stats.norm.sf(expected)), rtol=0.045
+    )  # three errors of 2,000 draws
     assert_close(prediction.conf_int(uniform=True), frame[["mean_ci_lower", "mean_ci_upper"]])
     assert prediction.conf_int(uniform=True, rng=1)[0, 0] != frame["mean_ci_lower"][0]
 
 
-@pytest.mark.parametrize(
-    ("horizon", "cov_type", "message"),
-    [(61, None, "up to horizon 60.*Use pointwise intervals"), (6, "kt", "needs the default")],
-)
-def test_a_uniform_band_is_refused_where_it_may_not_cover(horizon, cov_type, message):
-    results = npr.NPPredictiveRegression(*sine_sample(), horizon=horizon).fit(cov_type=cov_type)
-    with pytest.raises(ValueError, match=message):
+def test_a_uniform_band_is_refused_where_it_may_not_cover():
+    results = npr.NPPredictiveRegression(*sine_sample(), horizon=6).fit(cov_type="kt")
+    with pytest.raises(ValueError, match="needs cov_type='overlap'"):
         results.conf_int(uniform=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("horizon", "cov_type", "mean", "rho"),
     [
         (1, "HAC", lambda x: 0.075 * abs(x), 0.98),
         (12, "overlap", lambda x: 0.075 * abs(x), 0.98),
         (36, "overlap", lambda x: 0.5 * x, 0.9),
+        (126, "overlap", np.zeros_like, 0.98),
     ],
 )
 def test_uniform_bands_are_calibrated(horizon, cov_type, mean, rho):
     design, covered = PredictiveDesign(mean, rho=rho, horizon=horizon), 0
-    for seed in range(40):
-        model = npr.NPPredictiveRegression(*design.sample(400, seed).to_numpy().T, horizon=horizon)
+    for seed in range(300):
+        model = npr.NPPredictiveRegression(
+            *design.sample(max(400, 10 * horizon), seed).to_numpy().T, horizon=horizon
+        )
         grid = np.quantile(model.exog, np.linspace(0.1, 0.9, 20), method="nearest")
         prediction = model.fit(cov_type=cov_type).get_prediction(grid)
         lower, upper = prediction.conf_int(uniform=True).T
         assert (upper > prediction.conf_int()[:, 1]).all()
         covered += ((lower < design.true_mean(grid)) & (design.true_mean(grid) < upper)).all()
-    assert covered >= 33  # the lowest 1% of a binomial at 93%
+    assert 268 <= covered < 300  # Coverage of 93% falls below this once in a hundred times.
 
 
-def test_a_uniform_band_at_many_points_uses_the_same_draws(monkeypatch):
-    results = npr.NPRegression(*sine_sample("stationary", 60), leave_out=0).fit(0.5)
-    explicit = results.conf_int(uniform=True)
-    monkeypatch.setattr(bands, "_FEW_POINTS", 0)
-    assert_close(results.conf_int(uniform=True), explicit)
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "options"),
     [

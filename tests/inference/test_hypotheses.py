@@ -1,5 +1,7 @@
 """The kernel tests and IVX."""
 
+import tracemalloc
+
 import naive
 import numpy as np
 import pandas as pd
@@ -48,16 +50,15 @@ def test_statistics_on_any_lattice(values, unit):
     )
 
 
-@pytest.mark.parametrize("leave_out", [0, 3])
-def test_pvalues_match_a_direct_bootstrap(leave_out):
+def test_pvalues_match_a_direct_bootstrap():
     rng = np.random.default_rng(0)
     x = ar1(rng, 150, 0.9)
     y = 0.08 * abs(x) + rng.standard_normal(150)
-    results = npr.NPRegression(y, x, leave_out=leave_out).fit()
+    results = npr.NPRegression(y, x, leave_out=0).fit()
     for linear, test in enumerate(both_tests(results, reps=3999)):
         residuals = y - np.polyval(np.polyfit(x, y, linear), x)
-        signs = rng.choice([-1, 1], (150, 4000))[np.arange(150) // max(2 * leave_out, 1)]
-        draws = naive.z_statistics(residuals[:, None] * signs, x[:, None], "c", linear, leave_out)
+        signs = rng.choice([-1, 1], (150, 4000))
+        draws = naive.z_statistics(residuals[:, None] * signs, x[:, None], "c", linear)
         expected = np.mean(draws.max(axis=0) >= test.statistic)
         assert 0.01 < expected < 0.99
         assert test.pvalue == pytest.approx(
@@ -70,15 +71,18 @@ def test_every_model_has_both_tests(model, interface):
     constant, linear = both_tests(results, reps=99)
     assert constant.pvalue == 0.01
     assert linear == results.test_linearity(reps=99, rng=np.random.default_rng(0))
-    assert ("horizon 1" in str(linear.summary())) == (model == "predictive")
+    assert "Null: the mean is linear" in str(linear.summary())
     with pytest.raises(ValueError, match="reps must be"):
         results.test_linearity(reps=0)
 
 
-def test_the_tests_use_one_period_returns():
-    short, long = (build("predictive", "pandas", monthly(), horizon=h).fit() for h in (1, 12))
-    assert long.test_linearity().pvalue == short.test_linearity().pvalue
-    assert long.test_linearity().nobs == 119
+def test_the_tests_are_of_the_models_own_horizon():
+    results = build("predictive", "pandas", monthly(), horizon=12).fit()
+    test = results.test_linearity()
+    assert_close(
+        test.statistics, naive.z_statistics(results.model.endog, results.model.exog, "c", True, 12)
+    )
+    assert test.nobs == 108
 
 
 def test_an_exact_null_is_not_rejected():
@@ -95,9 +99,10 @@ def test_serial_correlation_of_either_sign_gets_a_block(theta):
     results = npr.NPRegression(shocks[1:] + theta * shocks[:-1], ar1(rng, 500, 1.0)).fit()
     test = results.test_predictability(reps=9)
     assert test.leave_out >= 3
-    assert "signs are drawn in blocks" in " ".join(str(test.summary()).split())
+    assert "are not paired" in " ".join(str(test.summary()).split())
 
 
+@pytest.mark.slow
 def test_size_and_power():
     def rejections(mean, rho):
         design = PredictiveDesign(mean, rho=rho, correlation=-0.9)
@@ -130,12 +135,11 @@ def test_a_huge_bootstrap_is_refused():
 def test_ivx(kinds, horizon):
     r, frame, x = mixed(kinds, 217)
     slopes, wald = naive.ivx(r, x, horizon)
-    found = npr.ivx(r, frame, horizon)
+    found = npr.NPPredictiveRegression(r, frame, horizon=horizon, leave_out=0).fit(1.0).ivx()
     assert_close(found.params, slopes)
     assert_close(found.wald, wald)
     assert (list(found.params.index), found.nobs) == (list(frame), 217 - horizon)
-    assert_close(npr.ivx(r * 1e-8, x * 1e9, horizon).wald, wald)
-    assert_close(npr.NPPredictiveRegression(r, frame, horizon=horizon).fit(1.0).ivx().wald, wald)
+    assert_close(npr.ivx(r * 1e-8, x * 1e9, horizon).wald, npr.ivx(r, frame, horizon).wald)
     if kinds == "c":
         assert_close(found.walds, [wald])
         assert_close(found.pvalues, [found.pvalue])
@@ -198,3 +202,55 @@ def test_published_ivx_values(data_folder, predictors, horizon, slopes, wald):
     found = npr.ivx(data["Ret"], data[predictors.split()], horizon)
     for value, printed in zip([found.wald, *found.params], [wald, *slopes], strict=False):
         assert f"{value:.{len(printed.split('.')[1])}f}" == printed
+
+
+def test_ivx_allows_for_autocorrelated_errors():
+    def rejects(seed):
+        rng = np.random.default_rng(seed)
+        shocks = rng.standard_normal(501)
+        return npr.ivx(shocks[1:] + 0.5 * shocks[:-1], ar1(rng, 500, 1.0)).pvalue <= 0.05
+
+    assert np.mean([rejects(seed) for seed in range(400)]) < 0.085  # Ignoring them gives 15%.
+
+
+def test_ivx_ignores_offsets_and_unused_rows():
+    data = npr.datasets.load_returns()
+    x = data[["dp", "rf"]]
+    plain, moved = npr.ivx(data["ret"], x), npr.ivx(data["ret"], x + np.array([1e7, 0]))
+    assert_close(moved.params, plain.params, 1e-4)
+    assert moved.wald == pytest.approx(plain.wald, rel=0.02)
+    ret, coded = (
+        data["ret"].mask(data.index < "1948-01"),
+        x.mask(np.c_[data.index == "1947-05", data.index == "1947-05"], -999999),
+    )
+    assert_close(npr.ivx(ret, coded).wald, npr.ivx(ret, x).wald)
+
+
+def test_ivx_tells_no_predictor_from_rounding():
+    data = npr.datasets.load_returns()
+    with pytest.raises(ValueError, match="collinear"):
+        npr.ivx(data["ret"], data[["dp", "rf"]].assign(gap=(data["dp"] - data["rf"]).round(9)))
+    assert npr.ivx(np.full(557, 0.1), data["dp"].to_numpy()).pvalue == 1
+    assert (
+        npr.ivx(data["ret"].to_numpy(), np.random.default_rng(0).standard_normal((557, 13))).df
+        == 13
+    )
+
+
+def test_many_levels_take_memory_in_step_with_the_rows():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "y": rng.standard_normal(30_000),
+            "x": rng.standard_normal(30_000),
+            "g": pd.Categorical(rng.integers(1000, size=30_000)),
+        }
+    )
+    model = npr.NPPredictiveRegression.from_formula("y ~ x + g", frame, leave_out=0)
+    options = {"bw": [1.0, 0.5], "bw_var": np.inf}
+    tracemalloc.start()
+    assert list(model.fit(**options).ivx().params.index) == ["x"]
+    assert len(npr.backtest(model, start=29_998, fit_kwds=options).forecasts) == 1
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30_000 * 1000 * 8 / 4

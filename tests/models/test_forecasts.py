@@ -70,11 +70,11 @@ def test_paths_stay_finite_beyond_the_data(options):
 
 def test_a_longer_lag_forecasts_from_the_right_values():
     x = monthly()["x"].copy()
-    results = npr.NPAutoReg(x, [3]).fit(0.5)
+    results = npr.NPAutoReg(x, [3], leave_out=0).fit(0.5)
     assert_close(results.forecast(3), results.predict(x.to_numpy()[-3:]))
     x.iloc[-2] = np.nan
-    with pytest.raises(ValueError, match="need the 3 periods up to 2009-12"):
-        npr.NPAutoReg(x, [3]).fit().forecast()
+    with pytest.raises(ValueError, match="need 'x' in the 3 periods up to 2009-12"):
+        npr.NPAutoReg(x, [3]).fit().forecast(2)
 
 
 def test_forecasts_start_after_the_last_observed_value():

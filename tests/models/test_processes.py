@@ -36,6 +36,7 @@ def run(code, **environment):
     return finished.stdout.strip()
 
 
+@pytest.mark.slow
 def test_it_works_where_no_cache_can_be_written():
     # Permissions do not bind a superuser, so refuse the writes where numba tests for them.
     deny = """
@@ -102,13 +103,16 @@ except KeyboardInterrupt:
 
 PROBE = """
 import numpy as np
-from nprecur.sums.margin import Margin
+from nprecur.sums.engines import engine_for
+from nprecur.sums.interface import Rows
 from nprecur.sums.kernels import KERNELS
-from nprecur.sums.line_weights import kernel_mass
-print(round(kernel_mass(Margin(np.arange(3.0)), KERNELS["uniform"], 1.5, np.ones(1))[0], 6))
+from nprecur.timeline import Timeline
+engine = engine_for(Rows(np.arange(3.0)[:, None], ("continuous",), Timeline(3)), KERNELS["uniform"])
+print(round(engine.mass((1.5,), np.ones((1, 1)))[0], 6))
 """
 
 
+@pytest.mark.slow
 def test_the_cache_follows_a_change_to_a_helper_and_survives_damage(tmp_path):
     shutil.copytree(ROOT / "nprecur", tmp_path / "nprecur", ignore=shutil.ignore_patterns("__py*"))
 

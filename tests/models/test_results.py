@@ -23,7 +23,7 @@ def test_arrays_give_arrays_and_pandas_gives_labels(model, interface):
 
 
 def test_the_summary_statistics(model):
-    results = build(model, "arrays", monthly()).fit()
+    results = build(model, "arrays", monthly(), degree=0).fit(bw_var=1.0)
     y, x, h = results.model.endog, results.model.exog[:, 0], bandwidth(results)
     ell = naive.matrix(x, x, h)
     assert_close(results.resid, y - ell @ y)
@@ -38,7 +38,7 @@ def test_the_summary_statistics(model):
 
 def test_the_curve_is_indexed_by_the_regressor():
     frame = monthly()
-    results = npr.NPRegression.from_formula("y ~ np.exp(x)", frame).fit()
+    results = npr.NPRegression.from_formula("y ~ np.exp(x)", frame, degree=0).fit()
     curve = results.get_curve(7).summary_frame()
     assert curve.index.name == "np.exp(x)"
     assert_close(curve.index, np.linspace(*np.exp([frame["x"].min(), frame["x"].max()]), 7))
@@ -58,13 +58,13 @@ def test_searches_run_only_when_needed_and_only_once(model, monkeypatch):
     monkeypatch.setattr(
         search, "search_axis", lambda *given: searches.append(given) or minimise(*given)
     )
-    built = build(model, "pandas", monthly())
+    built = build(model, "pandas", monthly(), degree=0, leave_out=0)
     assert built.fit(0.5).fittedvalues.notna().all()
     assert len(searches) == 0
     results = built.fit()
     built.fit()
     assert len(searches) == 1
-    results.summary()
+    results.conf_int()
     results.conf_int()
     assert len(searches) == 2
 
@@ -80,12 +80,13 @@ def test_a_bad_bandwidth_lists_what_is_valid(model, option, bw):
     ("options", "message"),
     [
         ({"kernel": "gauss"}, "'gaussian', 'epanechnikov', 'biweight', 'triangular', 'uniform'"),
-        ({"degree": 3}, "0, 1 or 2, or 'cv'"),
-        ({"degree": 1.0}, "0, 1 or 2, or 'cv'"),
+        ({"degree": 3}, "0, 1 or 2, 'cv' or None"),
+        ({"degree": 1.0}, "0, 1 or 2, 'cv' or None"),
         ({"leave_out": -1}, "at least 0, or 'auto'"),
         ({"compact_set": (1, 0)}, r"\(low, high\)"),
         ({"missing": "none"}, "'drop', 'raise'"),
-        ({"bandwith": 3}, "no option 'bandwith'.*kernel, degree, compact_set"),
+        ({"bandwith": 3}, "no option 'bandwith'.*kernel, degree, adaptive"),
+        ({"adaptive": "yes"}, "True, False or None"),
     ],
 )
 def test_a_bad_model_option_lists_what_is_valid(model, interface, options, message):

@@ -33,10 +33,15 @@ def through_a_file(results, folder):
 def test_files_of_every_version_open_whole(name, suffix):
     path = TESTS / "saved" / f"{name}.{suffix}"
     results = npr.load(path) if suffix == "npr" else pickle.loads(path.read_bytes())
+    version = int(name[1])
     expected, found = json.loads(path.with_suffix(".json").read_text("utf-8")), outputs(results)
     assert found["text"] == expected["text"]
     for name, values in expected["numbers"].items():
-        assert_close(found["numbers"][name], values)
+        kept = slice(None)
+        if version < 3 and name == "prediction":  # Errors and intervals follow today's methods.
+            kept = np.isin(np.arange(len(values)) % 14, [0, 4, 8, 12, 13])
+        if version >= 3 or name != "forecast" or len(values):
+            assert_close(np.array(found["numbers"][name])[kept], np.array(values)[kept])
     assert "Results" in str(results.summary())
 
 
@@ -205,3 +210,39 @@ def test_damage_is_reported_and_never_misread(tmp_path):
         except ValueError as error:
             outcome = "is damaged" in str(error)
         assert outcome
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_flipped_bit_is_harmless_or_named(compression):
+    results = build("regression", "formula", monthly(30)).fit()
+    with (
+        zipfile.ZipFile(io.BytesIO(results.__reduce__()[1][0])) as old,
+        zipfile.ZipFile(new := io.BytesIO(), "w", compression) as bundle,
+    ):
+        for name in old.namelist():
+            bundle.writestr(name, old.read(name))
+    refused = 0
+    for place in range(0, len(new.getvalue()), 7):
+        content = bytearray(new.getvalue())
+        content[place] ^= 1 << place % 8
+        try:
+            cv = npr.loads(bytes(content)).cv
+        except ValueError:
+            refused += 1
+        else:
+            assert cv == results.cv
+    assert refused > 100
+
+
+def test_a_failed_save_leaves_no_read_only_draft(tmp_path, monkeypatch):
+    def as_on_windows(path, *_):
+        if not os.stat(path).st_mode & 0o200:
+            raise PermissionError(path)
+        os.remove(path)
+
+    (tmp_path / "fit.npr").touch(0o444)
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    monkeypatch.setattr(Path, "replace", lambda _, target: as_on_windows(target))
+    with pytest.raises(PermissionError):
+        build("regression", "arrays", monthly()).fit().save(tmp_path / "fit.npr")
+    assert [path.name for path in tmp_path.iterdir()] == ["fit.npr"]

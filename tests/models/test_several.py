@@ -119,17 +119,12 @@ def test_curves_hold_the_others_at_typical_values():
     assert_close(levels, results.predict(pd.DataFrame({"x0": 0, "x1": 1, "x2": levels.index})))
     at_median = results.get_margeff("median").margeff
     assert_close(at_median, results.get_margeff({"x1": np.median(x[:, 1]), **held}).margeff)
-    assert list(at_median.index) == ["x0", "x1"]
+    assert list(at_median.index) == ["x0", "x1", "x2[T.c]", "x2[T.b]"]
     assert results.get_margeff(frame[3:5]).margeff.index.tolist() == [
-        (3, "x0"),
-        (3, "x1"),
-        (4, "x0"),
-        (4, "x1"),
+        (row, name) for row in (3, 4) for name in at_median.index
     ]
     with pytest.raises(ValueError, match=r"must be one of \['x0'"):
         results.get_curve(regressor="w")
-    with pytest.raises(ValueError, match="category has no slope"):
-        npr.NPRegression(y, frame["x2"]).fit().get_margeff()
 
 
 @pytest.mark.parametrize(("kinds", "panels"), [("cc", 4), ("uc", 2), ("o", 1), ("ccc", 3)])
@@ -207,7 +202,7 @@ def test_forecasts_follow_a_second_order_recursion():
 
 def test_the_error_against_a_known_truth():
     y, frame, x = mixed("cc")
-    results = npr.NPRegression(y, frame).fit()
+    results = npr.NPRegression(y, frame, degree=0).fit()
 
     def truth(x):
         return np.sin(x[:, 0]) + np.sin(x[:, 1] + 1)
@@ -219,7 +214,9 @@ def test_the_error_against_a_known_truth():
     assert_close(
         results.model.fit(found.filter(like="oracle_bw").tolist()).ase(truth), found["oracle_ase"]
     )
-    assert 1 <= found["ase_ratio"] < 2
+    grid = [results.model.fit([a, b]).ase(truth) for a in (0.2, 0.3, 0.5) for b in (0.2, 0.3, 0.5)]
+    assert found["oracle_ase"] <= min(*grid, found["ase"])
+    assert_close(found["ase_ratio"], found["ase"] / found["oracle_ase"])
 
 
 def test_intervals_are_calibrated():

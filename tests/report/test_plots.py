@@ -25,7 +25,8 @@ def test_the_main_plot_shows_data_curve_band_ols_and_thin_data(model, interface)
     assert_close(drawn["Data"], [x, y])
     assert_close(drawn["Kernel fit"][1], results.get_curve(200).predicted_mean)
     assert_close(drawn["OLS"][1], np.polyval(np.polyfit(x, y, 1), drawn["OLS"][0]))
-    assert {"95% band, bias-corrected", "Thin data (under 10 rows)"} <= set(legend(figure))
+    assert_close(drawn["Bias-corrected"][1], results.get_curve(200).conf_int().mean(axis=1))
+    assert {"95% band", "Thin data (under 10 rows)"} <= set(legend(figure))
 
 
 def test_the_other_plots_show_the_results_numbers(model):
@@ -89,10 +90,10 @@ def test_options_of_the_main_plot():
     results = npr.NPRegression.from_formula("y ~ x + g", frame, lag=1).fit()
     figure = results.plot(regressor="x", at={"g": "a"}, uniform=True, data=False)
     curve = results.get_curve(200, at={"g": "a"})
-    assert set(lines(figure)) == {"Kernel fit", "OLS"}
+    assert set(lines(figure)) == {"Kernel fit", "Bias-corrected", "OLS"}
     assert_close(lines(figure)["Kernel fit"][1], curve.predicted_mean)
     assert figure.axes[0].get_title() == "At g = a"
-    assert "95% simultaneous band, bias-corrected" in legend(figure)
+    assert "95% simultaneous band" in legend(figure)
     levels = results.plot(regressor="g").axes[0]
     assert [tick.get_text() for tick in levels.get_xticklabels()] == ["a", "b"]
     assert_close(levels.lines[0].get_ydata(), results.get_curve(regressor="g").predicted_mean)
@@ -103,3 +104,15 @@ def test_a_given_bandwidth_is_shown_among_its_neighbours():
     grid, values = lines(model.fit(np.inf).plot_cv())["Degree 0"]
     assert len(grid) == 20
     assert_close(values, list(map(model.cv, grid)))
+
+
+def test_labels_survive_latex():
+    with plt.rc_context({"text.usetex": True}):
+        ax = (
+            npr.NPRegression(monthly()["y"], monthly()["x"].rename("a_b %"))
+            .fit()
+            .plot(plt.subplots()[1])
+            .axes[0]
+        )
+        assert r"95\% band" in legend(ax.figure)
+        assert ax.get_xlabel().startswith(r"a\_b \%")

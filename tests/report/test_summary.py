@@ -60,7 +60,7 @@ def test_the_summary_holds_the_fits_numbers(model, interface):
         "Bandwidth:": bandwidth(results),
         "Variance bandwidth:": np.asarray(results.bw_var)[0],
         "CV:": results.cv,
-        "Variance CV:": results.cv_var,
+        "CV / CV of paper's:": results.cv / results.model.fit(bw_set=(0, np.inf)).cv,
         "CV / CV of constant:": results.cv / results.model.cv(np.inf),
         "CV / CV of OLS:": results.cv / results.model.cv(np.inf, degree=1),
         "Regressor AR root:": results.recurrence().ar_root,
@@ -69,7 +69,7 @@ def test_the_summary_holds_the_fits_numbers(model, interface):
     assert ("Shock correlation:" in shown) == (model == "predictive")
 
     x = np.sort(results.model.exog[:, 0])[results.nobs // 2]
-    columns = ["mean", "mean_se", "mean_bc", "mean_ci_lower", "mean_ci_upper"]
+    columns = ["mean_bc", "mean_bc_se", "mean_ci_lower", "mean_ci_upper", "mean"]
     at_median = results.get_prediction(x).summary_frame(0.1)[columns].iloc[0]
     median_row = next(row for row in rows if row[:1] == ["50%"])
     assert list(map(float, median_row[1:7])) == pytest.approx([x, *at_median], abs=1e-3)
@@ -138,9 +138,13 @@ def test_each_latex_table_is_one_tabular_with_its_title():
         assert part in latex
 
 
-def test_estimates_outside_their_intervals_get_a_note():
+def test_a_printed_slope_lies_in_the_middle_of_its_interval():
     rng = np.random.default_rng(0)
     x = rng.standard_normal(300)
-    model = npr.NPRegression(x + rng.standard_normal(300) / 10, x)
-    for summary in (model.fit(1.0).summary(), model.fit(1.0).get_margeff().summary()):
-        assert "outside their intervals" in " ".join(str(summary).split())
+    slopes = npr.NPRegression(x + rng.standard_normal(300) / 10, x).fit(1.0).get_margeff()
+    row = next(
+        row for row in csv.reader(io.StringIO(slopes.summary().as_csv())) if row[:1] == ["average"]
+    )
+    estimate, se, _, _, lower, upper = map(float, row[1:])
+    assert slopes.margeff[0] < 0.6
+    assert [lower, upper] == pytest.approx([estimate - 1.96 * se, estimate + 1.96 * se], abs=1e-3)

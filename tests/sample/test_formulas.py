@@ -90,7 +90,7 @@ def test_an_autoregressions_formula():
         assert built.exog_names == ["np.exp(x).L1"]
         assert_close(built.endog, np.exp(frame["x"][1:]))
     with pytest.raises(ValueError, match="names one series"):
-        npr.NPAutoReg.from_formula("y ~ x", frame)
+        npr.NPAutoReg.from_formula("y + x", frame)
     with pytest.raises(ValueError, match=r"I\(x\*\*2\)"):
         npr.NPAutoReg.from_formula("x**2", frame)
 

@@ -118,7 +118,7 @@ def test_a_subset_that_does_not_fit_is_refused(subset, message):
         npr.NPRegression.from_formula("y ~ x", monthly(), subset)
 
 
-@pytest.mark.parametrize("axis", [name for name in AXES if name != "integer years"])
+@pytest.mark.parametrize("axis", AXES)
 def test_dates_in_any_order_give_the_sorted_result(model, interface, axis):
     frame = monthly().set_axis(AXES[axis])
     expected = on_axis(model, interface, frame).fit()
@@ -176,19 +176,23 @@ def test_a_date_column_out_of_order_must_be_named(model, axis):
     ],
 )
 @pytest.mark.parametrize("as_index", [True, False])
-def test_dates_in_a_local_form_are_enough_to_refuse_reversed_rows(model, labels, as_index):
+def test_dates_in_a_local_form_are_read_or_refuse_reversed_rows(model, labels, as_index):
     frame = monthly().reset_index(drop=True)
     dated = frame.set_axis(labels) if as_index else frame.assign(date=labels)
-    assert build(model, "formula", dated).fit().cv == build(model, "formula", frame).fit().cv
+    expected = build(model, "formula", frame).fit().cv
+    assert build(model, "formula", dated).fit().cv == expected
+    if as_index and labels.is_unique:
+        assert build(model, "formula", dated[::-1]).fit().cv == expected
+        return
     with pytest.raises(ValueError, match=r"is not increasing.*dates="):
         build(model, "formula", dated[::-1])
 
 
 def test_stacked_firms_are_not_one_series():
     panel = pd.MultiIndex.from_product([list("abc"), range(1960, 2000)])
-    for index in (panel, panel.get_level_values(1)):
-        with pytest.raises(ValueError, match="not increasing"):
-            npr.NPAutoReg(monthly()["x"].set_axis(index))
+    assert len(npr.NPAutoReg(monthly()["x"].set_axis(panel)).endog) == 117
+    with pytest.raises(ValueError, match=r"panel.*groups="):
+        npr.NPAutoReg(monthly()["x"].set_axis(panel.get_level_values(1)))
 
 
 def test_a_subset_can_pick_one_firm_from_a_panel(model):
@@ -243,15 +247,6 @@ def test_an_automatic_block_does_not_rest_on_rows_out_of_order():
         npr.NPRegression.from_formula("y ~ x", frame[::-1].reset_index(drop=True)).fit()
 
 
-def test_years_that_run_backwards_must_be_named(model):
-    frame = monthly().set_axis(AXES["integer years"])[::-1]
-    with pytest.raises(ValueError, match=r"index is not increasing.*dates="):
-        build(model, "pandas", frame)
-    assert (
-        build(model, "pandas", frame, dates=frame.index).fit().resid.index.is_monotonic_increasing
-    )
-
-
 @pytest.mark.parametrize(
     "index",
     [
@@ -260,7 +255,6 @@ def test_years_that_run_backwards_must_be_named(model):
         pd.Index(np.random.default_rng(0).permutation(120) * 1000),
         pd.Index(np.arange(120) * 10**15),
         pd.Index(np.linspace(0, 1, 120)),
-        pd.MultiIndex.from_product([["a", "b", "c"], STARTS[:40]]),
         STARTS[np.arange(120) % 12],
         STARTS.where(np.arange(120) != 5),
     ],
@@ -295,7 +289,7 @@ def test_weekends_and_holidays_are_not_gaps_unless_freq_says_so(model, interface
         ({"freq": "Y"}, "Duplicate dates"),
         ({"dates": "when"}, "names no column"),
         ({"dates": [1, 2]}, "one date for each"),
-        ({"dates": ["01/02/2003"] * 120}, r"'01/02/2003'.*pd\.to_datetime"),
+        ({"dates": ["soon"] * 120}, r"'soon'.*pd\.to_datetime"),
         ({"dates": STARTS.where(np.arange(120) != 5)}, "position 5 is missing"),
         ({"dates": range(120), "freq": "M"}, "freq needs dates"),
     ],
@@ -310,7 +304,7 @@ def test_a_time_axis_that_cannot_be_read(model, options, message):
     [
         ("periods", "index, in months, 2000-02 to 2009-12"),
         ("quarters", "in quarters"),
-        ("integer years", "integer index"),
+        ("integer years", "in years"),
     ],
 )
 def test_the_summary_names_the_time_axis(axis, described):

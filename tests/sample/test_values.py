@@ -37,9 +37,13 @@ def test_units_do_not_matter(model, interface, x_scale, x_shift, y_scale, y_shif
 
 def test_an_outlier_does_not_hide_the_bandwidth_for_the_rest(model, interface):
     frame = monthly(400)
-    clean = build(model, interface, frame).fit()
+    degree = 0 if model == "autoreg" else None  # whose default is a line
+    clean = build(model, interface, frame, degree=degree).fit()
     frame.iloc[0, 1] = 10_000.0
-    assert 0.7 < bandwidth(build(model, interface, frame).fit()) / bandwidth(clean) < 1.4
+    moved = np.asarray(
+        build(model, interface, frame, degree=degree).fit().fittedvalues - clean.fittedvalues
+    )
+    assert moved[1:].std() < 0.15 * np.std(clean.fittedvalues)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +166,9 @@ def test_an_exact_line_is_fitted_exactly(model, interface, degree):
     assert (bandwidth(results), results.degree, results.leave_out) == (np.inf, 1, 0)
     np.testing.assert_allclose(results.resid, 0, atol=1e-13)
     np.testing.assert_allclose(results.bse, 0, atol=1e-11)
-    np.testing.assert_allclose(results.get_margeff().summary_frame(), [[3, 0, 3, 3]], atol=1e-9)
+    np.testing.assert_allclose(
+        results.get_margeff().summary_frame(), [[3, 0, 3, 3, 3, 0]], atol=1e-9
+    )
     assert "nan" not in str(results.summary())
 
 
@@ -268,10 +274,13 @@ def test_text_is_refused_by_column_and_value(model, interface, text, dtype):
 @pytest.mark.parametrize(
     "convert", [lambda p: p, lambda p: p.to_timestamp(), lambda p: p.to_timestamp().date]
 )
-def test_dates_are_no_regressor(model, interface, convert):
-    frame = monthly()
+def test_dates_are_a_regressor_in_years_but_no_response(interface, convert):
+    frame = monthly().assign(x=lambda frame: convert(frame.index))
+    assert build("regression", interface, frame, lag=0).exog[:, 0] == pytest.approx(
+        2000 + np.arange(120) / 12, abs=0.01
+    )
     with pytest.raises(ValueError, match=r"must hold numbers.*2000.*dates="):
-        build(model, interface, frame.assign(x=convert(frame.index)))
+        build("autoreg", interface, frame)
 
 
 def test_infinity_is_refused_by_name_and_row(model, interface):
@@ -351,9 +360,10 @@ def test_too_many_extrapolated_points_are_refused():
 def test_too_many_regressors_are_refused():
     frame = monthly()
     for make in (
-        lambda: npr.NPPredictiveRegression(frame["y"], np.ones((120, 40))),
+        lambda: npr.NPPredictiveRegression(frame["y"], np.eye(120, 40)),
         lambda: npr.NPRegression.from_formula(
-            "y ~ " + " + ".join(f"x{k}" for k in range(13)), frame
+            "y ~ " + " + ".join(f"x{k}" for k in range(13)),
+            frame.assign(**{f"x{k}": np.eye(120)[k] for k in range(13)}),
         ),
         lambda: npr.NPAutoReg(frame["x"], 13),
     ):

@@ -38,17 +38,33 @@ def examples():
         ).fit(),
     )
     yield "lags", npr.NPAutoReg(data["dp"], [1, 3], degree="cv").fit()
+    yield "walk", npr.NPAutoReg(data["ret"].cumsum().rename("dp") / 30, "cv").fit()
+    formula = "ret ~ s(dp) + s(trend(), by=rf) + lag(ret, 1) + regime"
+    yield "terms", npr.NPRegression.from_formula(formula, data, lag=1).fit()
+    panel = data.assign(
+        unit=np.arange(150) // 50, year=np.arange(150) % 50 + 1950, w=1 + np.arange(150) % 3
+    )
+    yield (
+        "panel",
+        npr.NPPredictiveRegression.from_formula(
+            "ret ~ dp", panel, groups="unit", dates="year", weights="w"
+        ).fit(),
+    )
 
 
 def outputs(results):
     points = [0.04, 0.05]
-    if len(results.bw) > 1:
+    if len(results.bw_var) > 1:
         points = {
             "dp": points,
             "regime": "dear",
             "size": ["S", "L"],
             "dp.L1": points,
+            "dp.L2": points,
             "dp.L3": points,
+            "ret.L1": 0.0,
+            "rf": 0.001,
+            "trend": 70,
         }
     prediction = results.get_prediction(points).summary_frame()
     numbers = {
@@ -64,7 +80,7 @@ def outputs(results):
         "path": results.cv_path["cv"],
         "fitted": np.asarray(results.fittedvalues)[::15],
         "prediction": prediction.to_numpy(float).ravel(),
-        "forecast": results.forecast() if hasattr(results, "forecast") else [],
+        "forecast": results.forecast(),
     }
     labels = [str(label) for label in getattr(results.resid, "index", [])[::50]]
     text = [

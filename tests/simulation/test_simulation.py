@@ -154,7 +154,9 @@ def test_the_same_call_runs_on_a_dask_cluster():
 def test_cells_of_the_papers_tables(name, nobs, rho, published):
     # The tolerances for two runs of 1,000, scaled to a run of 400 against one of 1,000.
     widen = np.sqrt((1 / 400 + 1 / 1000) / (2 / 1000))
-    study = monte_carlo(paper_design(name, rho), nobs, 400, n_jobs=1, measure=[], leave_out=0)
+    study = monte_carlo(
+        paper_design(name, rho), nobs, 400, n_jobs=1, measure=[], degree=0, leave_out=0
+    )
     bias, stdev, rmse = study.statistics.iloc[0, :3]
     assert bias == pytest.approx(published[0], abs=0.05 * widen)
     assert stdev == pytest.approx(published[1], rel=0.3 * widen)

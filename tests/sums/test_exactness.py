@@ -5,12 +5,13 @@ from samples import assert_close, sine_sample
 
 from nprecur import NPRegression
 from nprecur.sums.engines import engine_for
-from nprecur.sums.interface import FitRule
+from nprecur.sums.interface import FitRule, Rows
 from nprecur.sums.kernels import KERNELS
-from nprecur.sums.line_weights import LineWeights, kernel_mass
+from nprecur.sums.line_weights import LineWeights
 from nprecur.sums.margin import Margin
 from nprecur.timeline import Timeline
 
+pytestmark = pytest.mark.slow
 BANDWIDTHS = (1e-7, 0.003, 0.04, 0.2, 1.1, 7.0, 300.0, 1e7, np.inf)
 every_kernel = pytest.mark.parametrize("kernel", naive.KERNELS)
 every_kind = pytest.mark.parametrize("kind", ["walk", "stationary", "ties", "outlier", "cauchy"])
@@ -36,14 +37,14 @@ def test_fits_and_weights_in_and_out_of_sample(kernel, kind, degree):
     y, x = sine_sample(kind, 160)
     points = np.concatenate([x, np.linspace(-6, 6, 41), [x.min() - 1, x.max() + 50]])
     regressor = Margin(x)
-    engine = engine_for(x[:, None], ("continuous",), KERNELS[kernel], Timeline(len(x)))
+    engine = engine_for(Rows(x[:, None], ("continuous",), Timeline(len(x))), KERNELS[kernel])
     for h in BANDWIDTHS:
         ell = naive.matrix(x, points, h, kernel, degree)
         fit = LineWeights(regressor, KERNELS[kernel], h, FitRule(degree), points)
         assert_close(engine.smoother(y).fit((h,), FitRule(degree), points[:, None]), ell @ y)
         assert_close(fit.apply(y), ell @ y)
         assert_close(fit.sum_of_squares(), (ell**2).sum(axis=1))
-        mass = kernel_mass(regressor, KERNELS[kernel], h, points)
+        mass = engine.mass((h,), points[:, None])
         np.testing.assert_allclose(mass, naive.local_nobs(x, points, h, kernel), 1e-9, 1e-9)
         np.testing.assert_allclose(np.concatenate(list(fit.weights())), ell, 1e-9, 1e-9)
         assert_close(
@@ -62,7 +63,7 @@ def test_slopes(kernel, kind, degree):
         fit = LineWeights(regressor, KERNELS[kernel], h, rule)
         assert_close(fit.apply(y), ell @ y)
         assert_close(fit.sum_of_squares(), (ell**2).sum(axis=1))
-        assert_close(fit.average_weights(), np.nanmean(ell, axis=0))
+        assert_close(fit.transposed(y), y @ np.nan_to_num(ell))
         np.testing.assert_allclose(np.concatenate(list(fit.weights())), ell, 1e-9, 1e-9)
 
 
@@ -104,9 +105,11 @@ def test_the_reference_slope_of_degree_zero_is_the_curves_derivative(kernel):
 @pytest.mark.parametrize("degree", [0, 1, 2])
 def test_the_draft_criterion_is_good_to_six_digits(kernel, degree):
     y, x = sine_sample("walk", 700)
-    criterion = NPRegression(
-        y, x, kernel=kernel, leave_out=0
-    ).problem.regression.selector.criterion(degree)
+    criterion = (
+        NPRegression(y, x, kernel=kernel, leave_out=0)
+        .problem.regression.estimator.space.plain.smoother(y)
+        .criterion(degree, 0)
+    )
     for h in np.geomspace(0.01, 100, 15):
         assert_close(criterion((h,), exact=False), criterion((h,)), 1e-6)
 
@@ -123,8 +126,10 @@ def test_an_outliers_own_left_out_fit_is_exact_in_a_long_sample():
 @pytest.mark.parametrize("leave_out", [0, 2])
 def test_a_draft_is_good_where_many_outliers_see_a_crowd(degree, leave_out):
     y, x = sine_sample("cauchy", 20_000)
-    criterion = NPRegression(y, x, leave_out=leave_out).problem.regression.selector.criterion(
-        degree
+    criterion = (
+        NPRegression(y, x, leave_out=leave_out)
+        .problem.regression.estimator.space.plain.smoother(y)
+        .criterion(degree, leave_out)
     )
     for h in (10.0, 30.0, 100.0, 300.0):
         assert_close(criterion((h,), exact=False), criterion((h,)), 1e-6)

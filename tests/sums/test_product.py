@@ -69,9 +69,9 @@ def test_errors_and_intervals(kinds, kernel, degree):
     corrected = naive.product_matrix(x, x, sharp, kinds, kernel, 2 + degree)
     smooth = naive.product_matrix(x, x, xi, kinds, kernel)
     noise = smooth @ naive.product_residuals(y, x, bw, kinds, kernel, degree) ** 2
-    assert_close(found["mean_se"], np.sqrt(noise * (plain**2).sum(axis=1)))
+    assert_close(found["mean_se"], np.sqrt(plain**2 @ noise))
     assert_close(found["mean_bc"], corrected @ y)
-    assert_close(found["mean_bc_se"], np.sqrt(noise * (corrected**2).sum(axis=1)))
+    assert_close(found["mean_bc_se"], np.sqrt(corrected**2 @ noise))
     assert_close(found["variance"], smooth @ (y - plain @ y) ** 2)
     mass = [np.exp(naive.product_kernel(x, at, bw, kinds, kernel)).sum() for at in x]
     assert_close(found["local_nobs"], mass)
@@ -91,9 +91,11 @@ def test_slopes(layout, kernel, degree):
     )
     ell = np.array([naive.product_matrix(x, x, bw, layout, kernel, degree, slope=k) for k in axes])
     noise = np.mean(naive.product_residuals(y, x, bw, layout, kernel, degree) ** 2)
-    assert_close(results.get_margeff("all").margeff, (ell @ y).T.ravel())
-    average = results.get_margeff().summary_frame()
-    assert list(average.index) == [f"x{k}" for k in axes]
+    assert_close(
+        results.get_margeff("all").summary_frame()["slope"].unstack()[[f"x{k}" for k in axes]],
+        (ell @ y).T,
+    )
+    average = results.get_margeff().summary_frame().loc[[f"x{k}" for k in axes]]
     assert_close(average["slope"], ell.mean(axis=1) @ y)
     assert_close(average["slope_se"], np.sqrt(noise * (ell.mean(axis=1) ** 2).sum(axis=1)))
     sharp = [h if kind == "c" else h / 100 for h, kind in zip(bw, layout, strict=True)]
@@ -101,6 +103,20 @@ def test_slopes(layout, kernel, degree):
         naive.product_matrix(x, x, sharp, layout, kernel, 3, slope=k).mean(axis=0) @ y for k in axes
     ]
     assert_close(average[["slope_ci_lower", "slope_ci_upper"]].mean(axis=1), centres)
+
+
+def test_a_categorys_contrasts():
+    y, frame, x = mixed("cu", 100)
+    results = npr.NPRegression(y, frame, leave_out=0).fit([0.8, 0.1], bw_var=np.inf)
+    base, other = (
+        naive.product_matrix(x, np.c_[x[:, 0], [level] * 100], [0.8, 0.1], "cu") for level in (0, 2)
+    )
+    noise = np.mean(results.resid_cv**2)
+    for at, ell in (("overall", (other - base).mean(axis=0, keepdims=True)), ("all", other - base)):
+        found = results.get_margeff(at).summary_frame().filter(like="x1[T.b]", axis=0)
+        assert_close(
+            found[["slope", "slope_se"]].T, [ell @ y, np.sqrt(noise * (ell**2).sum(axis=1))]
+        )
 
 
 def test_a_degree_0_slope_is_the_curves_derivative():
@@ -121,14 +137,13 @@ def test_hac_errors():
     assert_close(results.bse, np.sqrt(((scores @ bartlett) * scores).sum(axis=1)))
 
 
-def test_overlap_errors_are_hodricks():
+def test_hodricks_errors():
     r, frame, x = mixed("cc", 150)
-    results = npr.NPPredictiveRegression(r, frame, horizon=6).fit(0.8)
+    results = npr.NPPredictiveRegression(r, frame, horizon=6).fit(0.8, cov_type="hodrick")
     origins = np.arange(144)
     ell = naive.product_matrix(x[origins], x[:144:20], [0.8, 0.8], "cc")
     expected = [naive.overlap_errors(row, r, x[:, 0], origins, 6)[0] for row in ell]
     assert_close(results.bse[::20], expected)
-    assert "Hodrick's alone" in " ".join(str(results.summary()).split())
 
 
 def test_flat_lines_are_ols_and_a_weight_of_zero_splits_the_sample():

@@ -1,6 +1,7 @@
 """A model's data: the series as observed, the rows that they align to, and the names of both."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Hashable, Mapping, Sequence
 from numbers import Integral, Real
 
 import numpy as np
@@ -9,10 +10,10 @@ import pandas as pd
 from ..arrays import Floats
 from ..kinds import CONTINUOUS, continuous_positions
 from ..lazy import cached_property
-from ..timeline import Timeline
-from .aligned import Regressor, Series, align, in_time_order, require_variation, summed
-from .observations import Observations
-from .variables import Variable, names_of
+from ..sample.aligned import Series, align, in_time_order, require_variation, summed
+from ..sample.observations import Observations
+from ..sample.variables import Variable, names_of
+from ..timeline import UNIT_STRIDE
 
 RegressorKey = str | int | None
 Held = Mapping[str, object] | None
@@ -28,29 +29,38 @@ class ModelFrame:
     """
 
     def __init__(
-        self,
-        data: Observations,
-        regressors: Sequence[Regressor],
-        horizon: int = 0,
-        autoregressive: bool = False,
-        missing: str = "drop",
+        self, data: Observations, lag: int = 0, horizon: int = 0, missing: str = "drop"
     ) -> None:
         self.data = data
-        self.regressors = tuple(regressors)
+        self.lag = lag
         self.horizon = horizon
-        self.autoregressive = autoregressive
         self.missing = missing
-        self.lags = tuple(lag for _, lag in regressors)
-        self.sample = align(data, regressors, horizon, missing)
-        self.variables = tuple(data.variables[k] for k, _ in regressors)
-        require_variation(self.sample.x, self.variables)
-        self.kinds = tuple(variable.kind for variable in self.variables)
+        self.lags = tuple(lag + variable.lag for variable in data.variables)
+        self.sample = align(data, self.lags, horizon, missing)
+        require_variation(self.sample.x, data.variables)
+        self.kinds = data.kinds
+        self.effects = data.effects
         self.continuous = continuous_positions(self.kinds)
         self.response_name = data.endog_name or "y"
-        self.names = names_of(self.variables)
-        if autoregressive:
-            self.names = [f"{self.response_name}.L{lag}" for lag in self.lags]
-            self.variables = tuple(Variable(data.endog_name and name) for name in self.names)
+        self.series_names = names_of(data.variables)
+        self.names = [
+            f"{name}.L{v.lag}" if v.lag else name
+            for name, v in zip(self.series_names, data.variables, strict=True)
+        ]
+        self.variables = tuple(
+            Variable(v.name and name, v.kind, v.levels) if v.lag else v
+            for name, v in zip(self.names, data.variables, strict=True)
+        )
+        own = [
+            k
+            for k, v in enumerate(data.variables)
+            if v.is_response and self.lags[k] and not horizon
+        ]
+        self.own_lags = tuple(sorted(own, key=self.lags.__getitem__))
+        smoothed = [
+            k for effect in self.effects if effect.codings is None for k in effect.regressors
+        ]
+        self.smoothed = sorted(set(smoothed)) if self.effects else list(range(len(self.kinds)))
 
     @cached_property
     def series(self) -> Series:
@@ -69,12 +79,10 @@ class ModelFrame:
         axis = self.data.axis
         sample = self.sample
         timed = max(self.lags) or self.horizon or axis.is_dated
-        return not axis.objection and bool(timed or not self.is_sorted(sample.x, sample.timeline))
-
-    def is_sorted(self, x: Floats, timeline: Timeline) -> bool:
-        """Tell whether some rows come in the order of a continuous regressor."""
-        x = x if timeline.periods is None else x[timeline.periods.argsort(kind="stable")]
-        return any(_is_monotonic(x[:, k]) for k in self.continuous)
+        x = sample.x if sample.timeline.periods is None else sample.x[sample.timeline.order]
+        return not axis.objection and bool(
+            timed or not any(_is_monotonic(x[:, k]) for k in self.continuous)
+        )
 
     @property
     def response_label(self) -> str:
@@ -85,13 +93,41 @@ class ModelFrame:
     @property
     def regressor_labels(self) -> list[str]:
         """The regressors, with their timing."""
-        names = [self.response_name] if self.autoregressive else names_of(self.data.variables)
-        return [f"{names[k]}[t{f'-{lag}' if lag else ''}]" for k, lag in self.regressors]
+        return [
+            f"{name}[t{f'-{lag}' if lag else ''}]"
+            for name, lag in zip(self.series_names, self.lags, strict=True)
+        ]
 
     @property
     def timing(self) -> tuple[str, str]:
         """What is regressed on what, in two phrases."""
         return self.response_label, f"on {', '.join(self.regressor_labels)}"
+
+    @cached_property
+    def _units(self) -> pd.Index:
+        labels = self.data.axis.labels
+        periods = self.data.axis.periods
+        assert periods is not None
+        codes = periods // UNIT_STRIDE
+        for level in (
+            map(labels.get_level_values, range(labels.nlevels)) if labels is not None else ()
+        ):
+            if (
+                level.nunique()
+                == len(np.unique(codes))
+                == len(pd.MultiIndex.from_arrays([level, codes]).unique())
+            ):
+                return level
+        return pd.Index(codes, name="unit")
+
+    @property
+    def unit_name(self) -> Hashable:
+        """What a panel's units are called."""
+        return self._units.name
+
+    def unit_of(self, position: int) -> Hashable:
+        """Return the unit of one of a panel's input rows."""
+        return self._units[position]
 
     def by_regressor(self, label: str, values: Sequence[float]) -> dict[str, float]:
         """Label a lone value, or one for each of several regressors."""
@@ -101,7 +137,12 @@ class ModelFrame:
 
     def position_of(self, regressor: RegressorKey) -> int:
         """Find a regressor by its name or position. The default is the first."""
-        for name in (regressor, f"C({regressor})"):
+        lagged = (
+            re.sub(r"^lag\((.*), ?(\d+)\)$", r"\1.L\2", regressor)
+            if isinstance(regressor, str)
+            else None
+        )
+        for name in (regressor, f"C({regressor})", lagged):
             if isinstance(name, str) and name in self.names:
                 return self.names.index(name)
         if regressor is None or (

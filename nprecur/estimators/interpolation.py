@@ -8,6 +8,7 @@ from numpy.polynomial import chebyshev
 from ..arrays import Floats
 
 NODES = 32
+_FINEST = 8  # a stretch this many times below the given width is not halved again
 _UNIT_NODES = chebyshev.chebpts1(NODES)
 _ANALYSIS = np.linalg.inv(chebyshev.chebvander(_UNIT_NODES, NODES - 1))
 
@@ -17,8 +18,9 @@ def interpolate(function: Callable[[Floats], Floats], points: Floats, width: flo
 
     A stretch no longer than `width` is interpolated at Chebyshev nodes if the series converges
     to eleven digits of its smallest value. Any other is halved, until few points are left in it.
+    A function with corners never converges, so a short, crowded stretch is taken as it is.
     """
-    if len(points) <= 2 * NODES:
+    if len(points) <= NODES:
         return function(points)
     centre = (points[0] + points[-1]) / 2
     radius = (points[-1] - points[0]) / 2
@@ -26,7 +28,8 @@ def interpolate(function: Callable[[Floats], Floats], points: Floats, width: flo
         values = function(centre + radius * _UNIT_NODES)
         if np.isfinite(values).all():
             series = _ANALYSIS @ values
-            if (np.abs(series[-4:]) <= 1e-11 * np.abs(values).min(axis=0)).all():
+            crowded = 2 * radius * _FINEST <= width and len(points) > 32 * NODES
+            if crowded or (np.abs(series[-4:]) <= 1e-11 * np.abs(values).min(axis=0)).all():
                 return chebyshev.chebval((points - centre) / radius, series).T
     middle = int(points.searchsorted(centre))
     return np.concatenate(
