@@ -1,4 +1,4 @@
-"""Statistical studies: the search, the intervals, the theorems and the choice of degree."""
+"""Statistical studies. Those of the search, the intervals and the paper are in this file."""
 
 import warnings
 from functools import partial
@@ -14,8 +14,20 @@ from studies_evaluation import (
     joint_coverage,
     joint_overlap,
     joint_search,
+    long_tests,
     simultaneous,
     size,
+)
+from studies_quantiles import quantile_coverage, quantile_errors, value_at_risk
+from studies_splines import additive, predictors, splines
+from studies_terms import linear_terms, panels, term_bands, term_tests, weights
+from studies_trends import (
+    dependent,
+    drift_tests,
+    persistent_forecasts,
+    spurious,
+    squared_returns,
+    variances,
 )
 
 import nprecur as npr
@@ -71,18 +83,18 @@ def search():
 
 
 def coverage():
-    """Coverage of 95% intervals, default (plain), over the deciles; n = 500, 1,000 replications."""
+    """Coverage of 95% intervals over the deciles; n = 500, 1,000 replications."""
 
     def cell(design, degree):
         found = monte_carlo(design, 500, measure=["coverage"], degree=degree).coverage["coverage"]
-        return f"{percent(found['default'])} ({found['plain']:.0%})".replace("%", "")
+        return percent(found["default"])
 
     designs = {name: partial(paper_design, name) for name in PAPER}
     for name, mean in (("linear", np.positive), ("sines", SINES)):
         regression = partial(RegressionDesign, mean)
         designs[f"{name}, heteroskedastic"] = lambda rho, f=regression: f(wavy_variance, rho=rho)
         designs[f"{name}, AR(0.5) errors"] = lambda rho, f=regression: f(rho=rho, error_rho=0.5)
-    cases = list(product((0, "cv"), (0.5, 0.95, 1.0)))
+    cases = list(product((None, 0), (0.5, 0.95, 1.0)))
     rows = (
         (name, *(cell(make(rho), degree) for degree, rho in cases))
         for name, make in designs.items()
@@ -92,7 +104,7 @@ def coverage():
 
 def kt_interval(design, seed):
     y, x = columns(design, 600, seed)
-    model = partial(npr.NPPredictiveRegression, y, x, horizon=design.horizon)
+    model = partial(npr.NPPredictiveRegression, y, x, horizon=design.horizon, degree=0)
     chosen = model().fit()
     plain = model(leave_out=0).fit(chosen.bw, bw_var=chosen.bw_var, cov_type="kt")
     deciles = np.quantile(chosen.model.exog, np.arange(1, 10) / 10)
@@ -108,7 +120,7 @@ def horizons():
     def row(horizon, truth, rho, correlation):
         design = PredictiveDesign(TRUTHS[truth], rho=rho, correlation=correlation, horizon=horizon)
         found = monte_carlo(design, 600, measure=["coverage", "variance_coverage"]).coverage
-        kt_share, kt_width = in_parallel(partial(kt_interval, design), 1000).T
+        kt_share, kt_width = in_parallel(partial(kt_interval, design), 200).T
         default = percent(found.loc["default", "coverage"]), f"{found.loc['default', 'width']:.2f}"
         kt = percent(kt_share.mean()), f"{np.median(kt_width):.2f}"
         return (
@@ -139,13 +151,17 @@ def forecast_hits(design, degree, seed):
     series = design.sample(1012, seed)["y"].to_numpy()
     with warnings.catch_warnings(action="ignore", category=npr.ExtrapolationWarning):
         lower, upper = (
-            npr.NPAutoReg(series[:1000], degree=degree).fit().get_forecast(12).conf_int().T
+            npr.NPAutoReg(series[:1000], degree=degree)
+            .fit()
+            .get_forecast(12, reps=2000)
+            .conf_int()
+            .T
         )
     return ((lower <= series[1000:]) & (series[1000:] <= upper))[[0, -1]]
 
 
 def forecasts():
-    """Coverage of 95% forecast intervals; n = 1,000, 2,000 replications."""
+    """Coverage of 95% forecast intervals; n = 1,000, 1,000 replications."""
     designs = {
         "0.09 x^2": paper_design("nonlinear_ar", 0.9),
         "0.5 x + 2 tanh(x) exp(-x^2 / 8), heteroskedastic": AutoregressionDesign(
@@ -155,12 +171,12 @@ def forecasts():
     }
 
     def row(name, degree):
-        hits = in_parallel(partial(forecast_hits, designs[name], degree), 2000)
+        hits = in_parallel(partial(forecast_hits, designs[name], degree), 1000)
         return name, degree, *map(percent, hits.mean(axis=0))
 
     table(
         ("mean", "degree", "1 step", "12 steps"),
-        (row(*case) for case in product(designs, (0, "cv"))),
+        (row(*case) for case in product(designs, (None, 0))),
     )
 
 
@@ -224,7 +240,7 @@ def theorems():
     """Median ratios to the oracle in the sine design, the variance's with sd 1 + sin(x) / 2."""
 
     def row(rho, nobs):
-        options = {"measure": ["optimality"], "leave_out": 0}
+        options = {"measure": ["optimality"], "degree": 0, "leave_out": 0}
         mean = monte_carlo(paper_design("nonlinear_coint", rho), nobs, **options).optimality[
             "median"
         ]
@@ -240,14 +256,14 @@ def theorems():
 
 
 def tables():
-    """Tables 1-4 with the paper's estimator and with degree="cv"; 1,000 replications."""
+    """Tables 1-4 with the paper's estimator and with the default; 1,000 replications."""
 
     def gain(ours):
         kernel = ours.xs("nonparametric", level="estimator")
         return np.exp(np.log(kernel["rmse_paper"] / kernel["rmse"]).mean())
 
     plain = {number: replicate_table(number) for number in (1, 2, 3, 4)}
-    chosen = {number: replicate_table(number, degree="cv") for number in plain}
+    chosen = {number: replicate_table(number, degree=None, leave_out="auto") for number in plain}
 
     def row(numbers):
         ours, better = (
@@ -261,7 +277,7 @@ def tables():
             f"{gain(better):.2f}",
         )
 
-    headers = "table", "agree", 'published "RMSE" over ours, degree 0', 'degree "cv"'
+    headers = "table", "agree", 'published "RMSE" over ours, degree 0', "default"
     table(headers, map(row, [[1], [2], [3], [4], [1, 3], [2, 4]]))
     for number, ours in plain.items():
         misses = ours[~ours.filter(like="_agrees").all(axis=1)]
@@ -283,16 +299,16 @@ def degrees():
     }
 
     def row(name):
-        errors = np.zeros(4)
+        errors = np.zeros(5)
         cases = list(product((0.5, 0.95), (200, 1000)))
-        for (rho, nobs), (k, degree) in product(cases, enumerate((0, 1, 2, "cv"))):
+        for (rho, nobs), (k, degree) in product(cases, enumerate((0, 1, 2, "cv", None))):
             found = monte_carlo(
                 RegressionDesign(means[name], rho=rho), nobs, 300, measure=[], degree=degree
             )
             errors[k] += np.log(found.statistics.loc["nonparametric", "rmse"]) / len(cases)
         return name, *(f"{ratio:.2f}" for ratio in np.exp(errors[1:] - errors[0]))
 
-    table(("mean", "degree 1", "degree 2", 'degree "cv"'), map(row, means))
+    table(("mean", "degree 1", "degree 2", 'degree "cv"', "default"), map(row, means))
 
 
 if __name__ == "__main__":
@@ -313,4 +329,22 @@ if __name__ == "__main__":
         joint_search,
         joint_coverage,
         joint_overlap,
+        long_tests,
+        splines,
+        additive,
+        predictors,
+        dependent,
+        drift_tests,
+        spurious,
+        persistent_forecasts,
+        variances,
+        squared_returns,
+        linear_terms,
+        term_bands,
+        term_tests,
+        weights,
+        panels,
+        quantile_coverage,
+        quantile_errors,
+        value_at_risk,
     )

@@ -54,44 +54,63 @@ def rejections(rho, errors, mean, seed):
         npr.NPPredictiveRegression(truth(earlier) + noise, x).fit()
         for truth in ((mean, mean) if mean else (TRUTHS["none"], TRUTHS["linear"]))
     )
-    outcomes = first.test_predictability(rng=seed), second.test_linearity(rng=seed), first.ivx()
+    outcomes = first.test_predictability(199, seed), second.test_linearity(199, seed), first.ivx()
     return [outcome.pvalue <= 0.05 for outcome in outcomes]
 
 
 def autoregression_rejects(rho, seed):
     series = ar1(np.random.default_rng(seed).standard_normal(501), rho)
-    return npr.NPAutoReg(series).fit().test_linearity(rng=seed).pvalue <= 0.05
+    return npr.NPAutoReg(series).fit().test_linearity(199, seed).pvalue <= 0.05
 
 
 def size():
-    """Rejections at 5%: constant / linear (IVX); n = 500, 1,000 replications of 999 draws."""
+    """Rejections at 5%, and power against 0.075 abs(x); n = 500, 1,000 replications."""
 
     def cell(rho, errors, mean=None):
-        constant, linear, ivx = in_parallel(partial(rejections, rho, errors, mean), 1000).mean(
-            axis=0
-        )
-        return f"{percent(constant)} / {percent(linear)} ({percent(ivx)})"
+        return map(percent, in_parallel(partial(rejections, rho, errors, mean), 1000).mean(axis=0))
 
     def rows():
-        for errors in ERRORS:
-            yield errors, *(cell(rho, errors) for rho in roots)
-        shares = (in_parallel(partial(autoregression_rejects, rho), 1000).mean() for rho in roots)
-        yield "autoregression, linear", *map(percent, shares)
-        for errors in ("normal", "normal, corr. -0.9"):
-            yield (
-                f"power against 0.075 abs(x), {errors}",
-                "",
-                cell(0.98, errors, TRUTHS["nonlinear"]),
-                "",
-            )
+        for errors, rho in product(ERRORS, roots):
+            yield errors, rho, *cell(rho, errors)
+        for rho in roots:
+            share = in_parallel(partial(autoregression_rejects, rho), 1000).mean()
+            yield "autoregression", rho, "", percent(share), ""
+        for errors in ("normal", "normal, corr. -0.9", "MA(1) 0.5"):
+            yield f"power: {errors}", 0.98, *cell(0.98, errors, TRUTHS["nonlinear"])
 
     roots = 0.5, 0.98, 1.0
-    table(["errors", *(f"rho {rho:g}" for rho in roots)], rows())
+    table(["errors", "rho", "constant", "linear", "IVX"], rows())
+
+
+def rows_for(horizon):
+    return max(600, 10 * horizon)
+
+
+def long_rejections(horizon, rho, truths, seed):
+    def fit(truth):
+        design = PredictiveDesign(TRUTHS[truth], rho=rho, correlation=-0.9)
+        y, x = design.sample(rows_for(horizon), seed).to_numpy().T
+        return npr.NPPredictiveRegression(y, x, horizon=horizon).fit()
+
+    tests = fit(truths[0]).test_predictability(199, seed), fit(truths[1]).test_linearity(199, seed)
+    return [test.pvalue <= 0.05 for test in tests]
+
+
+def long_tests():
+    """Rejections at 5% with shock correlation -0.9; 1,000 replications, and 200 for power."""
+
+    def row(horizon, rho):
+        size = in_parallel(partial(long_rejections, horizon, rho, ("none", "linear")), 1000)
+        power = in_parallel(partial(long_rejections, horizon, rho, ("nonlinear",) * 2), 200)
+        return horizon, rho, *map(percent, [*size.mean(axis=0), *power.mean(axis=0)])
+
+    headers = "horizon", "rho", "size: constant", "linear", "power: constant", "linear"
+    table(headers, (row(*case) for case in product((12, 36, 126), (0.98, 1.0))))
 
 
 def band_holds(design, seed):
     model = npr.NPPredictiveRegression(
-        *design.sample(600, seed).to_numpy().T, horizon=design.horizon
+        *design.sample(rows_for(design.horizon), seed).to_numpy().T, horizon=design.horizon
     )
     grid = np.linspace(*np.quantile(model.exog, [0.1, 0.9]), 40)
     with warnings.catch_warnings(action="ignore", category=npr.ExtrapolationWarning):
@@ -119,7 +138,7 @@ def simultaneous():
 
     truths = TRUTHS | {"strong": lambda x: 0.5 * x}
     steps, cases = (
-        (1, 3, 12, 36, 60),
+        (1, 12, 36, 126),
         [*product(TRUTHS, (0.98, 1.0), (0.0, -0.9)), ("strong", 0.9, 0.0)],
     )
     table(
@@ -158,22 +177,26 @@ def joint_overlap():
     )
 
 
-def clark_west_rejects(correlation, horizon, seed):
-    design = PredictiveDesign(TRUTHS["none"], rho=0.98, correlation=correlation)
-    model = npr.NPPredictiveRegression(*design.sample(600, seed).to_numpy().T, horizon=horizon)
-    return npr.backtest(model, refit=24, progress=False).clark_west["pvalue"].to_numpy()[:2] <= 0.05
+def backtest_rejects(truth, correlation, horizon, seed):
+    design = PredictiveDesign(TRUTHS[truth], rho=0.98, correlation=correlation)
+    model = npr.NPPredictiveRegression(*design.sample(360, seed).to_numpy().T, horizon=horizon)
+    return npr.backtest(model, refit=24, progress=False).clark_west["pvalue"].to_numpy() <= 0.05
 
 
 def clark_west():
-    """Rejections at 5% without predictability, kernel / OLS; n = 600, rho 0.98, 300 samples."""
+    """Rejections at 5% in backtests; n = 360, rho 0.98, 1,000 samples, or 200 with a signal."""
 
-    def cell(correlation, horizon):
-        shares = in_parallel(partial(clark_west_rejects, correlation, horizon), 300).mean(axis=0)
-        return " / ".join(map(percent, shares))
+    def row(truth, correlation, horizon):
+        rejects = partial(backtest_rejects, truth, correlation, horizon)
+        shares = in_parallel(rejects, 1000 if truth == "none" else 200).mean(axis=0)
+        return truth, correlation, horizon, *map(percent, shares)
 
-    steps = 1, 12, 36
-    rows = ((corr, *(cell(corr, h) for h in steps)) for corr in (0.0, -0.9))
-    table(["corr.", *(f"horizon {h}" for h in steps)], rows)
+    cases = [
+        *product(["none"], (0.0, -0.9), (1, 12, 36)),
+        *product(["linear", "nonlinear"], [-0.9], (1, 12, 36)),
+    ]
+    headers = "truth", "corr.", "horizon", "kernel over mean", "OLS over mean", "kernel over OLS"
+    table(headers, (row(*case) for case in cases))
 
 
 def regrets(name, seed):
@@ -223,7 +246,7 @@ def joint_coverage():
         return name + ", b a category" * bool(levels), *(percent(share.mean()) for share in shares)
 
     cases, designs = (
-        list(product((0, 1), (0.5, 1.0))),
+        list(product((None, 0), (0.5, 1.0))),
         [*product(SURFACES, [0]), ("sin(a) + b / 2", 3)],
     )
     table(
