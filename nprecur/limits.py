@@ -17,7 +17,8 @@ class Limit(NamedTuple):
 
 REGRESSORS = Limit(
     12,
-    "A joint kernel needs many times more rows for each one added, so use fewer, or terms such as s(x)",
+    "A joint kernel needs many times more rows for each one added, so use fewer, or terms such "
+    "as s(x)",
 )
 COLUMNS = Limit(200, "Use fewer")
 SMOOTHS = Limit(40, "Make some of them linear")
@@ -25,8 +26,8 @@ LINEAR_COLUMNS = Limit(
     500, "Use fewer interactions; a category on its own may have any number of levels"
 )
 VARYING_COLUMNS = Limit(12, "Use fewer levels or by= terms along it")
-ADDITIVE_WEIGHTS = Limit(2 * 10**9, "Use get_effect(), or get_prediction() at fewer points")
 NEIGHBOURS = Limit(2 * 10**9, "Lower it, or use data of a lower frequency")
+PLANE_ROWS = Limit(10**7, "Use fewer rows, or terms such as s(x)")
 PAIRED_ROWS = Limit(100_000, "Use fewer rows, regressors or levels")
 PAIRS = Limit(10**10, "Ask for fewer points; for slopes, try at='mean'")
 DEPENDENT_PAIRS = Limit(4 * 10**9, "Use get_curve(), or get_prediction() at fewer points")

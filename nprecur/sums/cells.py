@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..lazy import cached_property
+from .basis import Monomials
 from .boxes import Window
 from .line_weights import sum_table
 from .pairs import Metric
@@ -29,12 +30,13 @@ class CellSums:
         self._targets = targets
         self._latest: tuple[Hashable, Floats, Floats] | None = None
 
-    def __call__(self, metric: Metric, powers: tuple[int, int]) -> tuple[Floats, float]:
+    def __call__(self, metric: Metric, monomials: Monomials) -> tuple[Floats, float]:
         """Return a table of sums, and the factor by which each power can raise their error.
 
-        Its rows are for K u^k and then K y u^k, with k below each of `powers`, and last a bound on
-        the error for k = 0.
+        Its rows are for K times each monomial, then K y times each term, and last a bound on
+        the error of the first.
         """
+        powers = len(monomials.parent), monomials.terms
         regressor = self._regressor
         x = self._x
         bw, scale = (metric.widths[0], metric.scales[0]) if regressor.continuous else (math.inf, 1)
@@ -53,6 +55,10 @@ class CellSums:
         for k in (*range(1, powers[0]), *range(powers[0] + 1, sum(powers))):
             table[k] *= (unit * scale) ** (k % powers[0])
         return table, plan.growth * unit * scale
+
+    def pays(self, metric: Metric) -> bool:
+        """Tell whether these sums beat weighing pairs, as they do at any bandwidth."""
+        return True
 
     def _pooled(self, sums: _Sums, key: Hashable, weight: float) -> Floats:
         """Mix the sums over all rows with those over the target's own cell.

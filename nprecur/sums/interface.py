@@ -173,14 +173,11 @@ class Engine(ABC):
         The degrees that a user may ask for.
     highest_degree : int
         The highest that the distinct values can support.
-    weighs_pairs : bool
-        Whether a fit's time grows with the square of the rows.
     """
 
     margins: dict[int, Margin]
     degrees: tuple[int, ...]
     highest_degree: int
-    weighs_pairs = False
 
     def __init__(self, rows: Rows, kernel: Profile) -> None:
         self.rows = rows

@@ -2,12 +2,11 @@
 
 from ..arrays import Flags, Floats, dot
 from ..kinds import Bandwidth
-from .cells import CellSums
 from .interface import Criterion, Engine, FitRule, Rows, Smoother
 from .kernels import Profile
 from .line import LineEngine
 from .pair_runs import LeftOut, leave_out_of
-from .product_fit import ProductFit, sorted_targets
+from .product_fit import ProductFit, quick_sums, sorted_targets
 from .product_rows import ProductRows
 from .product_weights import ProductWeights
 from .sorting import unsort
@@ -20,11 +19,10 @@ class ProductEngine(Engine):
 
     def __init__(self, rows: Rows, kernel: Profile) -> None:
         super().__init__(rows, kernel)
-        self.sorted = ProductRows(rows.x, rows.kinds, rows.weights)
+        self.sorted = ProductRows(rows.x, rows.kinds, rows.weights, kernel)
         self.sorted.require_affordable()
         self.margins = self.sorted.margins
         self.highest_degree = sum(self.sorted.power_limits)
-        self.weighs_pairs = not self.sorted.by_cells
 
     def smoother(self, y: Floats, centre: bool = True) -> Smoother:
         return _ProductSmoother(self, y, centre)
@@ -64,7 +62,7 @@ class _ProductCriterion(Criterion):
         inside = self.engine.rows.inside
         self._smoother = smoother
         self._counted = rows.weights if inside is None else rows.weights * inside[rows.order]
-        self._cells = CellSums(rows, smoother.y)
+        self._quick = quick_sums(rows, smoother.y)
         self._observed = smoother.y
         self._left_out = leave_out_of(rows, leave_out, self.engine.rows.timeline)
         if truth is not None:
@@ -91,4 +89,4 @@ class _ProductCriterion(Criterion):
     def _errors(self, bw: Bandwidth, exact: bool) -> Floats:
         smoother = self._smoother
         fit = ProductFit(smoother.rows, self.engine.kernel, bw, self._rule, exact)
-        return self._observed - fit.fit(smoother.y, None, self._left_out, self._cells).values
+        return self._observed - fit.fit(smoother.y, None, self._left_out, self._quick).values

@@ -13,6 +13,7 @@ from .cells import CellSums
 from .interface import FitRule
 from .kernels import Profile
 from .pair_runs import DirectSums, LeftOut
+from .plane import PlaneSums
 from .product_rows import ProductRows
 
 _KEEP_ALL = LeftOut()
@@ -57,11 +58,11 @@ class ProductFit:
         y: Floats,
         targets: Floats | None = None,
         left_out: LeftOut = _KEEP_ALL,
-        cells: CellSums | None = None,
+        quick: CellSums | PlaneSums | None = None,
     ) -> Fits:
         """Fit at scaled targets sorted by their first row, or at the sorted sample.
 
-        A caller that makes many such fits can keep their `cells`.
+        A caller that makes many such fits can keep their `quick` sums.
         """
         regressor = self.regressor
         monomials = self.basis.monomials
@@ -75,12 +76,13 @@ class ProductFit:
             np.ones(size, bool),
             np.zeros(size, bool),
         )
-        if regressor.by_cells and size > _FEW_TARGETS:
-            cells = cells or CellSums(regressor, y, targets)
-            self._fit_quickly(*self._by_cells(sums, cells, y, left_out), fits)
-            if targets is not None and regressor.continuous:
-                fits.direct[(targets[0] < regressor.values[0, 0])] = True
-                fits.direct[(targets[0] > regressor.values[0, -1])] = True
+        quick = quick or (quick_sums(regressor, y, targets) if size > _FEW_TARGETS else None)
+        if quick and quick.pays(self.metric):
+            table, growth = quick(self.metric, monomials)
+            self._leave_out(table, sums, y, left_out)
+            self._fit_quickly(table, table[-1], growth, fits)
+            for k, margin in enumerate(regressor.margins.values() if targets is not None else ()):
+                fits.direct[(points[k] < margin.rows[0]) | (points[k] > margin.rows[-1])] = True
         elif targets is None and len(monomials.parent) < _MANY_MONOMIALS:
             self._fit_quickly(*self._by_pairs(sums, y, left_out), fits)
 
@@ -116,16 +118,11 @@ class ProductFit:
             table -= sums.within_blocks()
         return table, noise, 1.5
 
-    def _by_cells(
-        self, sums: DirectSums, cells: CellSums, y: Floats, left_out: LeftOut
-    ) -> tuple[Floats, Floats, float]:
-        powers = len(self.basis.monomials.parent), self.basis.monomials.terms
-        table, growth = cells(self.metric, powers)
+    def _leave_out(self, table: Floats, sums: DirectSums, y: Floats, left_out: LeftOut) -> None:
         if left_out.span >= 0:
             self._add_own_row(table, y, -1.0)
         if left_out.span > 0:
             table[:-1] -= sums.within_blocks()
-        return table, table[-1], growth
 
     def _add_own_row(self, table: Floats, y: Floats, sign: float) -> None:
         own = sign * self.regressor.weights
@@ -160,6 +157,15 @@ class ProductFit:
     def _chunks(self, size: int) -> list[slice]:
         step = max(_CHUNK // self.basis.products.size, 256)
         return [slice(start, start + step) for start in range(0, size, step)]
+
+
+def quick_sums(
+    regressor: ProductRows, y: Floats, targets: Floats | None = None
+) -> CellSums | PlaneSums | None:
+    """Return sums that take linear time, if the regressors have them."""
+    if regressor.by_cells:
+        return CellSums(regressor, y, targets)
+    return PlaneSums(regressor, y, targets) if regressor.by_plane else None
 
 
 def require_few_pairs(points: int, rows: int) -> None:

@@ -14,6 +14,7 @@ from .kernels import Profile
 from .margin import Margin
 from .pairs import Metric, padded
 
+_FEW_ROWS = 600
 _NEVER = 1e6  # minus the log of a category's weight of zero
 
 
@@ -47,7 +48,8 @@ class ProductRows:
         Each continuous regressor on its own, by its original position.
     """
 
-    def __init__(self, x: Floats, kinds: Kinds, weights: Floats | None) -> None:
+    def __init__(self, x: Floats, kinds: Kinds, weights: Floats | None, kernel: Profile) -> None:
+        self._kernel = kernel
         self.kinds = kinds
         self.size = len(x)
         self.margins = {
@@ -82,9 +84,20 @@ class ProductRows:
         """Whether one-regressor sums for each cell are possible, and beat weighing every pair."""
         return self.continuous < 2 and self._cost_by_cells < self.size**2
 
+    @cached_property
+    def by_plane(self) -> bool:
+        """Whether sums can go through a grid, and that beats weighing every pair."""
+        is_plane = self.kinds == (CONTINUOUS, CONTINUOUS) and self._kernel.is_gaussian
+        return is_plane and self.size > _FEW_ROWS
+
     def require_affordable(self) -> None:
         """Refuse a fit that would take hours."""
-        cause = "two or more continuous regressors"
+        if self.by_plane:
+            limits.PLANE_ROWS.check(
+                self.size, f"With two regressors, the count of {self.size:,} rows"
+            )
+            return
+        cause = "these regressors and this kernel"
         if self.continuous < 2:
             cause = f"{len(self.cells.members):,} combinations of levels"
         limits.PAIRED_ROWS.check(

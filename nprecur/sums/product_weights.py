@@ -2,22 +2,32 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Integers
 from ..lazy import cached_property
 from ..progress import Progress
-from .cells import CellSums
+from .basis import Basis, Monomials, basis_for
 from .interface import FitRule, LinearMap
 from .kernels import Profile
 from .margin import typical
 from .pair_runs import DirectSums, LeftOut
-from .product_fit import Fits, ProductFit, require_few_pairs, sorted_targets
+from .pairs import Metric
+from .product_fit import Fits, ProductFit, quick_sums, require_few_pairs, sorted_targets
 from .product_rows import ProductRows
 from .sorting import unsort
 
 _BATCH = 1 << 20  # explicit weights held at a time
+
+
+class _Form(NamedTuple):
+    """Weights as the kernel times a polynomial, which is zero at the `direct` targets."""
+
+    basis: Basis
+    coefficients: Floats
+    direct: Flags
 
 
 class ProductWeights(LinearMap):
@@ -48,22 +58,28 @@ class ProductWeights(LinearMap):
 
     def apply(self, y: Floats) -> Floats:
         offset = typical(y)
+        centred = y[self.regressor.order] - offset
         if self._of_curve:
-            centred = y[self._columns] - offset
-            values = np.concatenate(
-                [np.einsum("ji,i->j", rows, centred) for rows in self._explicit()]
+            values = np.zeros(len(self._order))
+            if form := self._form:
+                sums = self._quick(centred, form.basis.monomials)[
+                    len(form.basis.monomials.parent) : -1
+                ]
+                values = np.einsum("ki,ki->i", form.coefficients, sums) * self._per_x
+            centred = centred[self._sums.order]
+            values[self._remaining] = np.concatenate(
+                [np.einsum("ji,i->j", rows, centred) for rows in self._explicit(self._remaining)]
             )
         else:
-            centred = y[self.regressor.order] - offset
             values = self._local.fit(centred, self._targets).values * self._per_x
         return unsort(values + (0 if self.rule.derivative else offset), self._order)
 
     def sum_of_squares(self, variances: Floats | None = None) -> Floats:
         variances = self._zeros + 1 if variances is None else variances
         result = np.empty(len(self._order))
-        remaining = np.arange(len(self._order))
-        if self.regressor.by_cells and not self._of_curve and not self._fits.direct.all():
-            result, remaining = self._squares_by_cells(variances)
+        remaining = self._remaining
+        if self._form:
+            result, remaining = self._quick_squares(self._form, variances)
         by_column = variances[self._columns]
         result[remaining] = np.concatenate(
             [np.einsum("ji,ji,i->j", rows, rows, by_column) for rows in self._explicit(remaining)]
@@ -84,7 +100,21 @@ class ProductWeights(LinearMap):
     def transposed(self, values: Floats) -> Floats:
         total = np.zeros(self.regressor.size)
         values = values[self._order]
-        for rows in self._explicit():
+        remaining = np.arange(len(values))
+        if self._targets is None and (form := self._form):
+            remaining = self._remaining
+            monomials = form.basis.monomials
+            for m, coefficient in enumerate(form.coefficients):
+                # Sources and targets trade places, which can change a monomial's sign.
+                head = slice(m + 1)
+                needed = Monomials(
+                    monomials.parent[head], monomials.axis[head], monomials.sign[head], m + 1
+                )
+                column = values * coefficient / self.regressor.weights
+                total += monomials.sign[m] * self._quick(column, needed)[-2]
+            total = (total * self.regressor.weights * self._per_x)[self._sums.order]
+        values = values[remaining]
+        for rows in self._explicit(remaining):
             rows[np.isnan(rows[:, 0])] = 0
             total += np.einsum("j,ji->i", values[: len(rows)], rows)
             values = values[len(rows) :]
@@ -103,26 +133,56 @@ class ProductWeights(LinearMap):
     def _fits(self) -> Fits:
         return self._local.fit(self._zeros, self._targets)
 
-    def _squares_by_cells(self, variances: Floats) -> tuple[Floats, Integers]:
+    @cached_property
+    def _form(self) -> _Form | None:
+        """The weights in terms of sums that take linear time, if there are such."""
+        regressor = self.regressor
+        local = self._local
+        sums = quick_sums(regressor, self._zeros)
+        if sums is None or not sums.pays(local.metric) or self._fits.direct.all():
+            return None
+        direct = self._fits.direct
+        coefficients = np.where(direct, 0.0, self._fits.coefficients)
+        if not self._of_curve:
+            return _Form(local.basis, coefficients, direct)
+        if not (local.metric.kernel.is_gaussian and all(regressor.power_limits)):
+            return None
+        basis = basis_for(1, regressor.power_limits)
+        slopes = np.zeros((basis.monomials.terms, len(direct)))
+        term = 1 + local.axis
+        width = local.metric.widths[local.axis]
+        slopes[term] = coefficients[0] / width / width / local.metric.scales[local.axis]
+        slopes[0] = (
+            -slopes[term] * coefficients[0] * self._quick(self._zeros, basis.monomials)[term]
+        )
+        return _Form(basis, slopes, direct)
+
+    @cached_property
+    def _remaining(self) -> Integers:
+        """The targets that need explicit weights."""
+        return np.flatnonzero(self._form.direct) if self._form else np.arange(len(self._order))
+
+    def _quick(self, y: Floats, monomials: Monomials, metric: Metric | None = None) -> Floats:
+        sums = quick_sums(self.regressor, y, self._targets)
+        assert sums is not None
+        return sums(metric or self._local.metric, monomials)[0]
+
+    def _quick_squares(self, form: _Form, variances: Floats) -> tuple[Floats, Integers]:
         """Use sums of the squared kernel, and also return the targets that they cannot serve."""
         metric = self._local.metric
-        basis = self._local.basis
-        fits = self._fits
         widths = metric.widths * np.where(np.arange(len(metric.widths)) < metric.continuous, 1, 2)
         squared = metric._replace(kernel=metric.kernel.times(metric.kernel), widths=widths)
-        powers = len(basis.monomials.parent)
+        powers = len(form.basis.monomials.parent)
         by_row = variances[self.regressor.order] * self.regressor.weights
-        table, _ = CellSums(self.regressor, by_row, self._targets)(squared, (powers, powers))
+        table = self._quick(by_row, form.basis.monomials._replace(terms=powers), squared)
         result = np.zeros(len(self._order))
-        for (j, k), power in np.ndenumerate(basis.products):
-            result += fits.coefficients[j] * fits.coefficients[k] * table[powers + power]
-        return result * self._per_x**2, np.flatnonzero(
-            fits.direct | (table[-1] >= 1e-10 * table[0])
-        )
+        for (j, k), power in np.ndenumerate(form.basis.products):
+            result += form.coefficients[j] * form.coefficients[k] * table[powers + power]
+        unserved = form.direct | (table[-1] >= 1e-10 * table[0])
+        return result * self._per_x**2, np.flatnonzero(unserved)
 
-    def _explicit(self, wanted: Integers | None = None) -> Iterator[Floats]:
+    def _explicit(self, wanted: Integers) -> Iterator[Floats]:
         """Yield the weights of some sorted targets, with the rows in the order `_columns`."""
-        wanted = np.arange(len(self._order)) if wanted is None else wanted
         require_few_pairs(len(wanted), self.regressor.size)
         count = min(1 + len(wanted) * self.regressor.size // _BATCH, max(len(wanted), 1))
         for which in Progress("Weights", "batch", count).over(np.array_split(wanted, count)):

@@ -1,6 +1,6 @@
-"""Sorting and reordering. Long arrays are handled in pieces, by two threads."""
+"""Sorting and reordering. Long arrays are handled by two threads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -10,33 +10,41 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Integers
 
 ONE_PIECE = 400_000
-_PIECES = 256
+_FEW = 5000
 
 
 def sort_with_order(x: Floats) -> tuple[Floats, Integers]:
     """Return the sorted values, and the position that each came from."""
-    if len(x) <= ONE_PIECE:
+    if len(x) <= _FEW:
         order = x.argsort()
         return x.take(order), order
 
-    # Pieces of the range that fit the processor's cache keep the time for each row level.
-    low, high = np.quantile(x[:: len(x) // 4096], [0.005, 0.995])
-    position = x.clip(low, high)
-    position -= low
-    position *= (_PIECES - 1) / max(high - low, 1e-300)
-    pieces = position.astype(np.uint8)
-    order = pieces.argsort(kind="stable")  # a radix sort, in linear time
-    values = position
+    # NumPy sorts values far quicker than positions, so each position rides in its value's low bits.
+    bits = (1 << len(x).bit_length()) - 1
+    keys = x - x[len(x) // 2]
+    packed = keys.view(np.int64)
+    packed &= ~bits
+    packed |= np.arange(len(x))
+    keys.sort()
+    order = packed & bits
+    values = keys
     gather(x, order, values)
-    edges = np.append(pieces.searchsorted(np.arange(_PIECES, dtype=np.uint8), sorter=order), len(x))
-
-    def finish(piece: slice) -> None:
-        within = values[piece].argsort()
-        values[piece] = values[piece].take(within)
-        order[piece] = order[piece].take(within)
-
-    _in_pieces(finish, edges.tolist())
+    if len(descents := np.flatnonzero(values[1:] < values[:-1])):
+        _settle(values, order, descents)
     return values, order
+
+
+def _settle(values: Floats, order: Integers, descents: Integers) -> None:
+    """Finish a sort that could not tell some close values apart."""
+    near = np.unique(
+        (descents[: len(values) // 64, None] + np.arange(-7, 9)).clip(0, len(values) - 1)
+    )
+    for part in (near, slice(None)):
+        within = values[part].argsort(kind="stable")
+        values[part] = values[part].take(within)
+        order[part] = order[part].take(within)
+        if (values[1:] >= values[:-1]).all():
+            return
 
 
 def gather(values: Floats, order: Integers, out: Floats) -> None:
@@ -51,11 +59,10 @@ def unsort(values: NDArray[Any], order: Integers) -> NDArray[Any]:
     return result
 
 
-def in_halves(job: Callable[[slice], Any], size: int) -> list[Any]:
+def in_halves(job: Callable[[slice], Any], size: int, whole: int = ONE_PIECE) -> list[Any]:
     """Do a job on each half of a long range at once, or on the whole of a short one."""
-    return [job(slice(0, size))] if size <= ONE_PIECE else _in_pieces(job, [0, size // 2, size])
-
-
-def _in_pieces(job: Callable[[slice], Any], edges: Sequence[int]) -> list[Any]:
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(job, map(slice, edges, edges[1:])))
+    if size <= whole:
+        return [job(slice(0, size))]
+    with ThreadPoolExecutor(1) as helper:
+        second = helper.submit(job, slice(size // 2, size))
+        return [job(slice(0, size // 2)), second.result()]

@@ -233,9 +233,12 @@ def test_intervals_are_calibrated():
 
 def test_limits_and_the_progress_bar(monkeypatch, capsys):
     rng = np.random.default_rng(0)
-    x = pd.DataFrame(rng.random((100_001, 2)))
-    with pytest.raises(ValueError, match=r"two or more continuous.*limit of 100,000"):
+    x = pd.DataFrame(rng.random((100_001, 3)))
+    with pytest.raises(ValueError, match=r"every pair of rows.*limit of 100,000"):
         npr.NPRegression(x[0], x)
+    x = x[[0, 1]].copy()
+    with pytest.raises(ValueError, match=r"every pair of rows.*limit of 100,000"):
+        npr.NPRegression(x[0], x, kernel="biweight")
     x[1] = np.where(x[1] > 0.5, "a", "b")
     assert np.isfinite(
         npr.NPRegression(x[0] + rng.random(len(x)), x, leave_out=0).fit(0.1, bw_var=1).bse

@@ -9,18 +9,27 @@ from hypothesis import strategies as st
 from samples import assert_close, mixed
 
 import nprecur as npr
-from nprecur.sums import pair_runs
-from nprecur.sums.product_rows import ProductRows
+from nprecur.sums import pair_runs, product_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::nprecur.ExtrapolationWarning")
-ROUTES = [("cc", False), ("ucc", False), ("cu", False), ("cu", True), ("oc", True), ("uco", True)]
+ROUTES = [
+    ("cc", False),
+    ("cc", True),
+    ("ucc", False),
+    ("cu", False),
+    ("cu", True),
+    ("oc", True),
+    ("uco", True),
+]
 ROUTES += [("u", True), ("uo", False), ("uo", True)]
 
 
-@pytest.fixture(params=ROUTES, ids=lambda route: route[0] + "-by-cells" * route[1])
+@pytest.fixture(params=ROUTES, ids=lambda route: route[0] + "-quickly" * route[1])
 def kinds(request, monkeypatch):
-    monkeypatch.setattr(ProductRows, "by_cells", request.param[1])
-    return request.param[0]
+    layout, quickly = request.param
+    monkeypatch.setattr(product_rows, "_FEW_ROWS", 0 if quickly else np.inf)
+    monkeypatch.setattr(product_rows.ProductRows, "by_cells", quickly and layout != "cc")
+    return layout
 
 
 def bandwidths(kinds, h, weight, kernel="gaussian"):
@@ -80,17 +89,17 @@ def test_errors_and_intervals(kinds, kernel, degree):
 
 
 @pytest.mark.parametrize(("kernel", "degree"), [("gaussian", 0), ("gaussian", 1), ("biweight", 0)])
-@pytest.mark.parametrize("layout", ["cc", "ucc", "oc"])
-def test_slopes(layout, kernel, degree):
-    y, frame, x = mixed(layout, 100)
-    bw = bandwidths(layout, 1.2, 0.2, kernel)
+@pytest.mark.parametrize("kinds", [route for route in ROUTES if "c" in route[0]], indirect=True)
+def test_slopes(kinds, kernel, degree):
+    y, frame, x = mixed(kinds, 100)
+    bw = bandwidths(kinds, 1.2, 0.2, kernel)
     model = npr.NPRegression(y, frame, kernel=kernel, degree=degree, leave_out=0)
     results, axes = (
         model.fit(bw, bw_var=np.inf),
-        [k for k, kind in enumerate(layout) if kind == "c"],
+        [k for k, kind in enumerate(kinds) if kind == "c"],
     )
-    ell = np.array([naive.product_matrix(x, x, bw, layout, kernel, degree, slope=k) for k in axes])
-    noise = np.mean(naive.product_residuals(y, x, bw, layout, kernel, degree) ** 2)
+    ell = np.array([naive.product_matrix(x, x, bw, kinds, kernel, degree, slope=k) for k in axes])
+    noise = np.mean(naive.product_residuals(y, x, bw, kinds, kernel, degree) ** 2)
     assert_close(
         results.get_margeff("all").summary_frame()["slope"].unstack()[[f"x{k}" for k in axes]],
         (ell @ y).T,
@@ -98,9 +107,9 @@ def test_slopes(layout, kernel, degree):
     average = results.get_margeff().summary_frame().loc[[f"x{k}" for k in axes]]
     assert_close(average["slope"], ell.mean(axis=1) @ y)
     assert_close(average["slope_se"], np.sqrt(noise * (ell.mean(axis=1) ** 2).sum(axis=1)))
-    sharp = [h if kind == "c" else h / 100 for h, kind in zip(bw, layout, strict=True)]
+    sharp = [h if kind == "c" else h / 100 for h, kind in zip(bw, kinds, strict=True)]
     centres = [
-        naive.product_matrix(x, x, sharp, layout, kernel, 3, slope=k).mean(axis=0) @ y for k in axes
+        naive.product_matrix(x, x, sharp, kinds, kernel, 3, slope=k).mean(axis=0) @ y for k in axes
     ]
     assert_close(average[["slope_ci_lower", "slope_ci_upper"]].mean(axis=1), centres)
 
@@ -236,3 +245,26 @@ def test_agreement_on_any_lattice(rows, h, weight, kernel):
     results = npr.NPRegression(y, frame, kernel=kernel, leave_out=0).fit(bw)
     assert_close(results.resid_cv, naive.product_residuals(y, x, bw, "cco", kernel))
     assert_close(results.fittedvalues, naive.product_matrix(x, x, bw, "cco", kernel) @ y)
+
+
+@given(
+    seed=st.integers(0, 2**32 - 1),
+    shapes=st.tuples(*[st.sampled_from(["normal", "cauchy", "tied", "offset"])] * 2),
+    widths=st.tuples(*[st.sampled_from([0.004, 0.05, 0.4, 2.0, 50.0, np.inf])] * 2),
+    degree=st.sampled_from([0, 1]),
+)
+@settings(max_examples=40)
+def test_the_grid_agrees_with_pairs_on_awkward_regressors(seed, shapes, widths, degree):
+    rng = np.random.default_rng(seed)
+    draws = {
+        "normal": rng.standard_normal,
+        "cauchy": rng.standard_cauchy,
+        "tied": lambda n: rng.standard_normal(n).round(1),
+        "offset": lambda n: 1e4 + rng.standard_normal(n),
+    }
+    x = np.column_stack([draws[shape](700) for shape in shapes])
+    y = np.sin(x[:, 0]) + rng.standard_normal(700)
+    results = npr.NPRegression(y, x, degree=degree, leave_out=0).fit(widths)
+    ell = naive.product_matrix(x, x[::20], widths, "cc", "gaussian", degree)
+    assert_close(results.fittedvalues[::20], ell @ y)
+    assert_close(results.predict(x)[::20], ell @ y)
