@@ -1,5 +1,7 @@
 """Leaving out stretches of time, on a table of cells, so that a loss costs nothing per row."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..arrays import Floats, Integers
@@ -36,7 +38,7 @@ class Folds:
         size = timeline.size
         length = max(min(max(size // _STRETCHES, 4 * block), size // 4), 1)
         folds = np.empty(size, np.int64)
-        folds[timeline.order] = np.resize(np.arange(FOLDS).repeat(length), size)
+        folds[timeline.order] = np.arange(size) // length % FOLDS
         self.cell_count = int(cells.max()) + 1
         self._places = cells + self.cell_count * folds
         self._are_levels = are_levels
@@ -67,20 +69,30 @@ class Folds:
         shape = (-1,) + (1,) * tables.ndim
         if self._are_levels:
             return tables + bandwidths.reshape(shape) * (tables.sum(-1, keepdims=True) - tables)
-        length = 2 * self.cell_count
-        taps = self.taps(np.minimum(np.arange(length), length - np.arange(length)), bandwidths)
-        gains = np.fft.rfft(taps).real.reshape(*shape[:-1], self.cell_count + 1)
-        sums = np.fft.irfft(np.fft.rfft(tables, length) * gains)[..., : self.cell_count]
-        return np.maximum(sums, 0)
+        gains = _gains(self._kernel, self.cell_count, tuple(bandwidths.tolist()))
+        waves = np.fft.rfft(tables, 2 * self.cell_count) * gains.reshape(
+            *shape[:-1], gains.shape[1]
+        )
+        return np.maximum(np.fft.irfft(waves)[..., : self.cell_count], 0)
 
     def taps(self, distances: Integers, bandwidths: Floats) -> Floats:
         """Return the kernel at some distances between cells, in a row for each bandwidth."""
         if self._are_levels:
             return np.where(distances == 0, 1.0, bandwidths[:, None])
-        u = np.abs(distances) / bandwidths[:, None]
-        if self._kernel.is_gaussian:
-            return np.exp(-np.minimum(u * u, 400) / 2)
-        return (1 - np.minimum(u, 1) ** self._kernel.inner) ** self._kernel.outer * (u <= 1)
+        return _kernel_at(self._kernel, np.abs(distances) / bandwidths[:, None])
+
+
+def _kernel_at(kernel: Profile, u: Floats) -> Floats:
+    if kernel.is_gaussian:
+        return np.exp(-np.minimum(u * u, 400) / 2)
+    return (1 - np.minimum(u, 1) ** kernel.inner) ** kernel.outer * (u <= 1)
+
+
+@lru_cache(16)
+def _gains(kernel: Profile, cells: int, bandwidths: tuple[float, ...]) -> Floats:
+    """Return the kernel's spectrum. Ladders in cells recur from one fit to the next."""
+    distances = np.minimum(np.arange(2 * cells), np.arange(2 * cells, 0, -1))
+    return np.fft.rfft(_kernel_at(kernel, distances / np.array(bandwidths)[:, None])).real
 
 
 def others(tables: Floats) -> Floats:

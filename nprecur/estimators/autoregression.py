@@ -60,7 +60,7 @@ class Autoregression(NamedTuple):
         return self.simulate(numerator)
 
     def one_sided_taps(self) -> Floats:
-        """Return the taps that, with the coefficients as feedback, filter by the autocovariances."""
+        """Return the taps that filter by the autocovariances, given the coefficients' feedback."""
         order = len(self.coefficients)
         system = np.eye(order + 1)
         lags = np.arange(order + 1)
@@ -128,7 +128,9 @@ class Past:
             columns = columns[:, whole]
             latest = latest[whole]
         sums = patterns.sum(axis=1)
-        inverse = np.linalg.pinv(columns @ columns.T, hermitian=True)
+        gram = columns @ columns.T
+        is_scalar = gram.size == 1 and gram[0, 0] > 0
+        inverse = 1 / gram if is_scalar else np.linalg.pinv(gram, hermitian=True)
         effects = inverse @ (columns @ latest)
         towards_one = inverse @ sums
         if unit_root and towards_one @ sums > 0:
@@ -141,15 +143,18 @@ class Past:
     def select(self, values: Floats, at_least_one: bool = False) -> Autoregression:
         """Add patterns one at a time, for as long as an information criterion falls."""
         patterns, surprise = _candidates(self.order)
-        columns = patterns @ self.earlier(values, self.order)
+        columns = np.empty((len(patterns), len(self.rows)))
+        columns[: self.order] = self.earlier(values, self.order)
+        columns[self.order :] = patterns[self.order :] @ columns[: self.order]
         shocks = values[self.rows]
         size = max(len(shocks), 1)
-        floor = 1e-9 * np.einsum("ij,ij->i", columns, columns) + 1e-300
+        norms = np.einsum("ij,ij->i", columns, columns)
+        floor = 1e-9 * norms + 1e-300
         chosen: list[int] = []
+        basis = columns[:0]  # the chosen patterns' columns, made orthonormal
         cost = 0.0
         first_alone = dot(shocks, shocks) / size, cost
         while len(chosen) < min(_MOST_PATTERNS, size // 10 + 1):
-            norms = np.einsum("ij,ij->i", columns, columns)
             links = columns @ shocks
             explained = links * (links / np.where(norms > floor, norms, np.inf))
             gains = -size * np.log1p(-np.minimum(explained / (dot(shocks, shocks) or 1), 1 - 1e-12))
@@ -160,9 +165,11 @@ class Past:
                 break
             chosen.append(best)
             cost += charges[best]
-            shocks = shocks - columns[best] * (links[best] / norms[best])
+            new = (columns[best] - basis @ columns[best] @ basis) / math.sqrt(norms[best])
+            basis = np.vstack([basis, new])
+            shocks = shocks - new * dot(new, shocks)
             first_alone = (dot(shocks, shocks) / size, cost) if len(chosen) == 1 else first_alone
-            columns -= np.outer(columns @ columns[best] / norms[best], columns[best])
+            norms = norms - (columns @ new) ** 2
         if not chosen and not at_least_one:
             return Autoregression(
                 np.empty(0), first_alone[0], np.empty((0, 0)), first_alone=first_alone

@@ -106,7 +106,7 @@ class Fit(ABC):
 
     @abstractmethod
     def closeness(self, first: Integers, second: Integers) -> tuple[float, Floats]:
-        """Return a rough trace, and roughly how much pairs of rows weigh each other, from 0 to 1."""
+        """Return a rough trace, and how much pairs of rows weigh each other, from 0 to 1."""
 
     @abstractmethod
     def active(self) -> list[int]:

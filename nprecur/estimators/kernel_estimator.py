@@ -12,7 +12,7 @@ from .dependence import Dependence
 from .fit import Estimator, Fit, mean_square
 from .ladder import PER_PARAMETER, Ladder
 from .least_squares import LeastSquares
-from .local_fit import LocalFit, Space
+from .local_fit import LocalFit, Space, local_fit
 
 _ROUNDING = 1e-24  # criteria below this share of the response's squared range are exact fits
 _LUCK = 3.0  # the charge for the square root of the degrees of freedom, in error variances
@@ -33,13 +33,13 @@ class KernelEstimator(Estimator):
         return KernelEstimator(self.space, y, self)
 
     def fit(self, choice: Choice) -> LocalFit:
-        if choice.key not in self._fits:
-            if len(self._fits) > 1:  # A search's losers are not worth their memory.
-                del self._fits[next(iter(self._fits))]
-            self._fits[choice.key] = LocalFit(self.space, self.y, choice)
-        return self._fits.get(choice.key) or LocalFit(
-            self.space, self.y, choice
-        )  # Threads may share this.
+        key = choice.key
+        fit = self._fits.get(key)
+        if fit is None:
+            fit = local_fit(self.space, self.y, choice)
+            # A search's losers are not worth their memory. Threads may share this object.
+            self._fits = dict([*self._fits.items()][-1:]) | {key: fit}
+        return fit
 
     def choose(self, request: Request, dependence: Dependence | None) -> Choice:
         space = self.space
@@ -62,7 +62,9 @@ class KernelEstimator(Estimator):
     def pilots(self, choice: Choice) -> list[Choice]:
         space = self.space
         top = min(max(space.plain.degrees), space.plain.highest_degree)
-        found = [Choice(degree, space.flat, {}) for degree in range(min(top, 1), top + 1)]
+        found = [
+            Choice(degree, space.flat, {}, degree < 2) for degree in range(min(top, 1), top + 1)
+        ]
         spans = {k: margin.extent * margin.scale for k, margin in space.plain.margins.items()}
         curves = []
         bw = choice.bw
@@ -94,7 +96,7 @@ class KernelEstimator(Estimator):
             y = self.y
             if request.adaptive and degree and space.warps:
                 y = LeastSquares(y, space.projection).residuals
-            found = minimise(engine.smoother(y).criterion(degree, block), request.limits)
+            found = minimise(space.smoother(engine, y).criterion(degree, block), request.limits)
             best.append(found._replace(adaptive=request.adaptive))
         if len(best) == 1:
             return best[0]
@@ -129,7 +131,7 @@ class KernelEstimator(Estimator):
 
 
 def inflation(fit: Fit, dependence: Dependence | None) -> float:
-    """Return roughly how many times more of the errors a fit takes up than if they were independent."""
+    """Return roughly how much more of the errors a fit takes up than of independent ones."""
     if dependence is None or dependence.pairs is None:
         return 1.0
     first, second, weights = dependence.pairs

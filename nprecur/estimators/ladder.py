@@ -43,6 +43,7 @@ class Ladder:
         rows = space.rows
         margin = space.plain.margins[0]
         self._space = space
+        self._latest: tuple[Floats, Floats, float, float] | None = None
         self._order = margin.order
         self._size = len(rows.x)
         self._x = space.warps[0](margin.rows * margin.scale)
@@ -109,13 +110,10 @@ class Ladder:
 
     def candidates(self, y: Floats, dependence: Dependence | None) -> list[Candidate]:
         """Score every fit that could win."""
-        line = self._space.projection
-        centred = line.intercepts.remove(y[:, None])[:, 0]
-        scale = float(np.abs(centred).max()) or 1.0
-        centred /= scale
-        rest = centred - line.centred[:, 0] * dot(centred, line.slope_weights[:, 0])
-        rounding = self._size * (1e-12 + 4e-16 * abs(y[0]) / scale) ** 2
-        table = np.array(self._flat_fits(centred, rest) + self._curves(rest, rounding)).T
+        latest = self._latest  # The choice is made again once dependence is found.
+        if latest is None or latest[0] is not y:
+            latest = self._latest = y, *self._table(y)
+        _, table, scale, rounding = latest
         degrees, bandwidths, squares, freedom, optimism = table
         squares = np.maximum(squares, 0) + rounding
         entries = np.full(len(squares), ENTRY["curve"])
@@ -142,6 +140,17 @@ class Ladder:
             scores[1].tolist(),
         )
         return list(map(Candidate, *rows))
+
+    def _table(self, y: Floats) -> tuple[Floats, float, float]:
+        """Return every fit's statistics for y over a scale, that scale, and the rounding error."""
+        line = self._space.projection
+        centred = line.intercepts.remove(y[:, None])[:, 0]
+        scale = float(np.abs(centred).max()) or 1.0
+        centred /= scale
+        rest = centred - line.centred[:, 0] * dot(centred, line.slope_weights[:, 0])
+        rounding = self._size * (1e-12 + 4e-16 * abs(y[0]) / scale) ** 2
+        table = np.array(self._flat_fits(centred, rest) + self._curves(rest, rounding)).T
+        return table, scale, rounding
 
     def _flat_fits(self, centred: Floats, rest: Floats) -> list[list[float]]:
         rows = self._space.rows
@@ -196,7 +205,7 @@ class Ladder:
         return found
 
     def _inflation(self, table: Floats, dependence: Dependence) -> Floats:
-        """Return how many times more of the errors each fit takes up than if they were independent."""
+        """Return how much more of the errors each fit takes up than of independent ones."""
         assert dependence.pairs is not None
         first, second, weights = dependence.pairs
         line = self._space.projection

@@ -133,11 +133,15 @@ class Projection:
         self.rank = int(kept.sum())
         self.slope_weights = root * basis[:, kept] @ (directions[kept] / sizes[kept, None] / scale)
 
+    @property
+    def shares(self) -> Floats | float:
+        """Each row's weight in the mean."""
+        return 1 / len(self.centred) if self.weights is None else self.weights / self.weights.sum()
+
     @cached_property
     def leverages(self) -> Floats:
         """Each row's weight in its own fit, with a constant as the only intercept."""
-        share = 1 / len(self.centred) if self.weights is None else self.weights / self.weights.sum()
-        return np.einsum("ij,ij->i", self.centred, self.slope_weights) + share
+        return np.einsum("ij,ij->i", self.centred, self.slope_weights) + self.shares
 
     def remove(self, columns: Floats) -> Floats:
         """Return the residuals of each column."""

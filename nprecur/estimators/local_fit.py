@@ -32,6 +32,7 @@ class Space:
         self.flat = flat_bandwidth(rows.kinds)
         self.plain = engine_for(rows, kernel)
         self._engines: dict[tuple[int, ...], Engine] = {(): self.plain}
+        self._latest: tuple[Floats, Smoother] | None = None
 
     @cached_property
     def warps(self) -> dict[int, Warp]:
@@ -50,6 +51,13 @@ class Space:
             order = self.plain.margins[self.continuous[0]].order
             self._engines[warped] = engine_for(rows, self.kernel, order)
         return self._engines[warped]
+
+    def smoother(self, engine: Engine, y: Floats) -> Smoother:
+        """Return a smoother of y. A fit reuses its search's, which has sorted y already."""
+        latest = self._latest
+        if latest is None or latest[0] is not y or latest[1].engine is not engine:
+            latest = self._latest = y, engine.smoother(y)
+        return latest[1]
 
     def coordinates(self, points: Floats, warped: tuple[int, ...]) -> Floats:
         """Convert points for `engine`."""
@@ -142,9 +150,11 @@ class LocalFit(Fit):
         )
 
     def of_response(self, y: Floats) -> "LocalFit":
-        return LocalFit(self.space, y, self.choice, bool(self._held))
+        return type(self)(self.space, y, self.choice, bool(self._held))
 
     def trace(self) -> float:
+        if self.choice.bw == (math.inf,) and self.choice.change_from is None:
+            return 1.0 + min(self._degree, self.engine.highest_degree)
         weights = self.smoother
         if isinstance(weights, AdjustedWeights):
             own = np.einsum("ij,ij->", weights.gaps, self._line.projection.slope_weights)
@@ -208,7 +218,7 @@ class LocalFit(Fit):
 
     @cached_property
     def _smoother(self) -> Smoother:
-        return self.engine.smoother(self._rest)
+        return self.space.smoother(self.engine, self._rest)
 
     @cached_property
     def _rival(self) -> "LocalFit":
@@ -251,3 +261,32 @@ class LocalFit(Fit):
 
     def _stretch(self, points: Floats, k: int) -> Floats | float:
         return self.space.warps[k].slope(points[:, k]) if k in self._warped else 1.0
+
+
+class FlatFit(LocalFit):
+    """A constant or a line in one regressor, which needs no kernel sums."""
+
+    def __call__(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
+        x = self.rows.x if points is None else points
+        return self._line(x) if self._degree else np.full(len(x), self._level)
+
+    def left_out_residuals(self, block: int) -> Floats:
+        projection = self.space.projection
+        leverages = projection.leverages if self._degree else projection.shares
+        if block or np.max(leverages) > 0.5:
+            return super().left_out_residuals(block)
+        return self.residuals / (1 - leverages)
+
+    def local_nobs(self, points: Floats) -> Floats:
+        return np.full(len(points), float(len(self.y)))
+
+    @cached_property
+    def _level(self) -> float:
+        changes = (self.y - self.y[0])[:, None]  # so that a constant is fitted exactly
+        return float(self.y[0] + self.space.projection.intercepts.fit(changes)[0, 0])
+
+
+def local_fit(space: Space, y: Floats, choice: Choice) -> LocalFit:
+    """Return the fit at a choice, by the quickest route."""
+    is_flat = choice.bw == (math.inf,) and choice.degree < 2 and choice.change_from is None
+    return (FlatFit if is_flat and choice.adaptive else LocalFit)(space, y, choice)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, dot
+from ..arrays import Floats, Integers, dot, mean_of
 from ..bandwidth.search import Choice, Request, warn_of_edges
 from ..blas import one_blas_thread
 from ..kinds import Box, every_bandwidth, flat_bandwidth
@@ -278,11 +278,11 @@ def _neighbourliness(fit: Fit) -> tuple[float, float]:
     order = fit.rows.timeline.order
     places = np.arange(1, len(order), 1 + len(order) // 200)
     freedom, closeness = fit.closeness(order[places], order[places - 1])
-    return freedom, float(closeness.mean())
+    return freedom, mean_of(closeness)
 
 
 def _centred(fit: Fit) -> Floats:
-    return fit.residuals - fit.residuals.mean()
+    return fit.residuals - mean_of(fit.residuals)
 
 
 def _is_exact(fit: Fit) -> bool:

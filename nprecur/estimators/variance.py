@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, mean_of
 from ..bandwidth.folds import Folds, others
 from ..bandwidth.search import Choice, Request, minimise, warn_of_edges
 from ..kinds import CONTINUOUS, Bandwidth, flat_bandwidth
@@ -96,14 +96,14 @@ class PaperVariance(Variance):
 
 
 class SafeVariance(Variance):
-    """A level times a factor for each regressor that matters, chosen by the loss log v + e^2 / v."""
+    """A level times a factor for each regressor that matters, chosen by log v + e^2 / v."""
 
     def __init__(self, regression: Regression, mean: Fit, request: Request) -> None:
         self._regression = regression
         self._adaptive = mean.choice.adaptive
         rows = mean.rows
         squares = honest_residuals(mean) ** 2
-        self._level = float(np.average(squares, weights=rows.weights))
+        self._level = mean_of(squares, rows.weights)
         self._squares = squares / self._level if self._level else np.ones(len(squares))
         self._flat = flat_bandwidth(rows.kinds)
         self._searches: dict[int, _Search] = {}
@@ -183,7 +183,7 @@ class SafeVariance(Variance):
 
         def value(points: Floats | None) -> Floats:
             at = fit.coordinates(points)
-            factor = np.full(1, np.average(squares, weights=weights))
+            factor = np.full(1, mean_of(squares, weights))
             for width in (_widen(bw, space), bw):
                 mass, total = smoother.totals((width,), at)
                 factor = (np.maximum(total, 0) + extra * factor) / (mass + extra)
@@ -247,13 +247,19 @@ class _Search:
         """Return the mean loss at each bandwidth."""
         tables = np.array([self._counts, self._folds.table(squares)])
         rest = others(tables)
-        both = np.append(_widen(bandwidths, self._space), bandwidths) / self._unit
-        distinct, position = np.unique(both, return_inverse=True)
-        sums = self._folds.smooth(rest, distinct)[position]
+        narrow = (bandwidths / self._unit).round(9).tolist()
+        wide = (_widen(bandwidths, self._space) / self._unit).round(9).tolist()
+        distinct = list(dict.fromkeys(narrow + wide))
+        sums = self._folds.smooth(rest, np.array(distinct))
+        sums[:, 0] += TOP_UP
         factor = (rest[1].sum(axis=1) / np.maximum(rest[0].sum(axis=1), 1e-9))[:, None] + 1e-9
-        for part in np.split(sums, 2):
-            factor = (part[:, 1] + TOP_UP * factor) / (part[:, 0] + TOP_UP)
-        return (tables[0] * np.log(factor) + tables[1] / factor).sum(axis=(1, 2)) / len(squares)
+        for widths in (wide, narrow):
+            part = [distinct.index(width) for width in widths]
+            factor = (sums[part, 1] + TOP_UP * factor) / sums[part, 0]
+        counts, totals = tables.reshape(2, -1)
+        factor = factor.reshape(len(bandwidths), -1)
+        losses = np.einsum("ij,j->i", np.log(factor), counts) + (totals / factor).sum(axis=1)
+        return losses / len(squares)
 
 
 def _widen(bw: _Width, space: Space) -> _Width:

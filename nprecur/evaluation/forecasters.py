@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, mean_of
 from ..bandwidth.search import Request
 from ..estimators.estimate import Estimate
 from ..estimators.least_squares import LeastSquares, Projection
@@ -238,6 +238,5 @@ class NoChange(Forecaster):
 
 
 def _moments(values: Floats, weights: Floats | None) -> tuple[float, float]:
-    shares = 1 / len(values) if weights is None else weights / weights.sum()
-    mean = float((values * shares).sum())
-    return mean, float(((values - mean) ** 2 * shares).sum())
+    mean = mean_of(values, weights)
+    return mean, mean_of((values - mean) ** 2, weights)

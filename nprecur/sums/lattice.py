@@ -64,7 +64,14 @@ def fit_level(
     return Level(widths * step, statistics, fits[..., _PAD : _PAD + cells + 1])
 
 
-@inlined
+def cell_moments(x: Floats, y: Floats, cells: int) -> Floats:
+    """Return the table of `_take_moments` for sorted rows, with a column for each node."""
+    table = np.zeros((8, _PAD + cells + 1))
+    _take_moments(x, y, np.empty(0), cells, table)
+    return np.ascontiguousarray(table[:, _PAD:])
+
+
+@compiled
 def _take_moments(x: Floats, y: Floats, weights: Floats, cells: int, table: Floats) -> None:
     """Fill rows 0-5 with each cell's moments, and rows 6-7 with each node's weight and sum."""
     step = (x[len(x) - 1] - x[0]) / cells

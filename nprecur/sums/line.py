@@ -10,6 +10,7 @@ from ..kinds import Bandwidth
 from ..lazy import cached_property
 from .blocks import KEEP_ALL, Blocks, block_sums, blocks_for
 from .boxes import Window
+from .drafts import FEWEST_ROWS, CellDrafts
 from .fused import Workspace, fit_targets, workspace
 from .interface import Criterion, Engine, FitRule, Rows, Smoother
 from .kernels import Profile
@@ -151,10 +152,18 @@ class _LineCriterion(Criterion):
         span = leave_out if truth is None else -1
         self._all_blocks = blocks_for(margin, smoother.y, span, self.engine.rows.timeline)
         self._blocks = self._all_blocks.of_targets(rows)
+        is_plain = (degree, span) == (0, 0) and inside is None and margin.weights is None
+        is_long = self.size >= FEWEST_ROWS and margin.extent > 0 and self.engine.kernel.is_gaussian
+        self._drafts = CellDrafts(margin.rows, smoother.y) if is_plain and is_long else None
 
     def __call__(self, bw: Bandwidth, exact: bool = True) -> float:
-        loss = self._smoother.loss(
-            bw[0], self._rule, self._targets, self._observed, self._blocks, exact
+        loss = 0.0
+        rows: slice | Integers = slice(None)
+        if not exact and self._drafts is not None:
+            width = self._smoother.margin.scaled_bandwidth(bw[0])
+            loss, rows = self._drafts.loss(width) or (loss, rows)
+        loss += self._smoother.loss(
+            bw[0], self._rule, self._targets[rows], self._observed[rows], self._blocks, exact
         )
         return loss / self._total
 

@@ -81,7 +81,7 @@ class Margin:
     def columns(
         self, values: Floats, offset: float = 0.0, scale: float = 1.0
     ) -> tuple[Floats, Floats]:
-        """Sort ``(values - offset) / scale``. Return it, and each source's weight and weighted sum."""
+        """Sort ``(values - offset) / scale``. Return it, and each source's weight and sum."""
         columns = np.empty((2, len(self.distinct)))
         plain = self._starts is None and self.weights is None
         by_row = columns[1] if plain else np.empty(self.size)

@@ -4,12 +4,16 @@ import pytest
 from samples import assert_close, sine_sample
 
 from nprecur import NPRegression
+from nprecur.sums import line
 from nprecur.sums.sorting import sort_with_order, unsort
 
-SIZE = 450_000  # past the size that is sorted in one piece
+SIZE = 450_000  # past the size that one thread handles
 MAKERS = {
     "normal": lambda rng: rng.standard_normal(SIZE),
     "cauchy": lambda rng: rng.standard_cauchy(SIZE),
+    "values that differ in their last bits": lambda rng: (
+        rng.choice([1.0, 7.0], SIZE) + rng.random(SIZE) / 1e13
+    ),
     "ties": lambda rng: rng.integers(5, size=SIZE) * 1e9,
     "nearly constant": lambda rng: np.where(
         rng.random(SIZE) < 1e-4, rng.standard_normal(SIZE), 2.0
@@ -46,3 +50,13 @@ def test_a_pass_shared_by_two_threads_is_exact_at_the_join(kernel, leave_out):
     assert_close(results.resid_cv[rows], y[rows] - left_out)
     assert_close(results.fittedvalues[rows], naive.fit(y, x, x[rows], 0.1, kernel, 1))
     assert_close(results.cv, np.mean(results.resid_cv**2))
+
+
+@pytest.mark.parametrize("kind", ["normal", "cauchy", "ties"])
+def test_a_search_guided_by_cells_ends_where_an_exact_one_does(kind, monkeypatch):
+    rng = np.random.default_rng(0)
+    x = MAKERS[kind](rng)[:60_000]
+    y = np.sin(x) + rng.standard_normal(len(x))
+    guided = NPRegression(y, x, degree=0, leave_out=0).fit()
+    monkeypatch.setattr(line, "FEWEST_ROWS", np.inf)
+    assert_close(guided.cv, NPRegression(y, x, degree=0, leave_out=0).fit().cv, 1e-7)
