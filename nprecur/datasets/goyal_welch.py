@@ -196,7 +196,8 @@ def _parse_months(cells: pd.Series) -> pd.PeriodIndex:
     sparse = len(index) > 1 and not (index + 1).isin(index).any()
     if sparse or (len(index) > 4 and index.month.max() <= 4):
         raise ValueError(
-            "its dates look quarterly or annual. If they are, write them like 19261 under yyyyq, or 1926 under yyyy."
+            "its dates look quarterly or annual. If they are, write them like 19261 "
+            "under yyyyq, or 1926 under yyyy."
         )
     return index
 

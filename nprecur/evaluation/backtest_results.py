@@ -226,7 +226,8 @@ class BacktestResults:
                 else "Student's t"
             )
             notes.append(
-                f"The forecasts overlap: only {len(table) // steps} could be separate. The tests use {overlap_lags(steps)} Newey-West lags and {method}."
+                f"The forecasts overlap: only {len(table) // steps} could be separate. The "
+                f"tests use {overlap_lags(steps)} Newey-West lags and {method}."
             )
         if scheme.restrictions.signs or scheme.restrictions.floor is not None:
             notes.append(

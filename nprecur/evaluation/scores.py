@@ -87,7 +87,7 @@ def evaluate(
 
 
 def gather(actual: Any, forecasts: Any, benchmark: Any) -> tuple[pd.DataFrame, Integers]:
-    """Return the outcomes, the forecasts and the benchmark side by side in time order, with dates."""
+    """Return the outcomes, forecasts and benchmark side by side in time order, with dates."""
     columns, names, _ = split_columns(forecasts, "forecasts")
     named = {
         name or ("forecast" if len(names) == 1 else f"forecast{k}"): column
@@ -108,7 +108,8 @@ def gather(actual: Any, forecasts: Any, benchmark: Any) -> tuple[pd.DataFrame, I
         or len(set(names) - {None}) < len([name for name in names if name])
     ):
         raise ValueError(
-            "actual and benchmark must each be one column, and forecasts one or more with distinct names."
+            "actual and benchmark must each be one column, and forecasts one or more with "
+            "distinct names."
         )
     parts = [("actual", first[0]), *named.items(), ("benchmark", last[0])]
     index = next(
@@ -154,7 +155,8 @@ def groups_of(by: Any, index: pd.Index, size: int) -> pd.Index | None:
             index = as_stamps(own)
         if not by.index.is_unique or not index.isin(by.index).any():
             raise ValueError(
-                "by cannot be matched with the origins by its index. Give it one value for each date."
+                "by cannot be matched with the origins by its index. Give it one value for "
+                "each date."
             )
         by = by.reindex(index)
     if np.ndim(by) != 1 or len(by) != size:

@@ -54,7 +54,8 @@ def compare(fits: Mapping[str, Any] | Sequence[Any], *, digits: int = 3) -> Comp
         isinstance(fit, NPResults) or hasattr(fit, "pvalues") for fit in named.values()
     ):
         raise TypeError(
-            "fits must be a dict or list of fitted results, or of objects with params, bse and pvalues."
+            "fits must be a dict or list of fitted results, or of objects with params, "
+            "bse and pvalues."
         )
     estimates = [_estimates(fit) for fit in named.values()]
     facts = [_facts(fit) for fit in named.values()]

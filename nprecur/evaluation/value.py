@@ -55,7 +55,10 @@ def economic_value(
 ) -> EconomicValue:
     r"""Find the fee that an investor would pay for a forecast, the paper's Eq. (26).
 
-    .. math:: \sum_t U(R_t - \Phi) = \sum_t U(R^b_t), \qquad U(R) = R - \frac{\gamma}{2 (1 + \gamma)} R^2
+    .. math::
+
+        \sum_t U(R_t - \Phi) = \sum_t U(R^b_t), \qquad
+        U(R) = R - \frac{\gamma}{2 (1 + \gamma)} R^2
 
     Parameters
     ----------
@@ -89,7 +92,8 @@ def economic_value(
     Returns
     -------
     EconomicValue
-        It has ``fee``, ``fee_se``, ``performance``, ``weights``, ``summary()`` and ``plot_wealth()``.
+        It has ``fee``, ``fee_se``, ``performance``, ``weights``, ``summary()`` and
+        ``plot_wealth()``.
 
     Raises
     ------
@@ -188,7 +192,8 @@ def _of_model(source: Any, model: AnyModel, simple: bool, paper: bool) -> _Belie
         record = source.record
         if not as_fitted and (simple or paper):
             raise ValueError(
-                "A combination cannot be refitted, so it needs log returns, or simple ones at horizon 1."
+                "A combination cannot be refitted, so it needs log returns, or simple ones at "
+                "horizon 1."
             )
         table = record.table if as_fitted else _as_simple(record.table)
         return _Beliefs(table, record.periods, record.steps, axis, record.description)
@@ -272,7 +277,8 @@ def _as_simple(table: pd.DataFrame) -> pd.DataFrame:
 def _model_of(source: Any) -> AnyModel:
     if not isinstance(source, NPResults | BacktestResults):
         raise TypeError(
-            f"economic_value takes fitted results, a backtest or a frame of forecasts; got {type(source)}."
+            f"economic_value takes fitted results, a backtest or a frame of forecasts; "
+            f"got {type(source)}."
         )
     model = cast(AnyModel, source.model)
     if isinstance(model, NPAutoReg) or not (

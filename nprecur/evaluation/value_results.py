@@ -101,8 +101,9 @@ class EconomicValue:
         for gamma in self._gammas[np.isnan(fees)]:
             largest = np.abs(self._portfolios[self._terms.investor, gamma].held).max()
             raise ValueError(
-                f"Eq. (26) has no root at gamma={gamma:g}: the {self._terms.investor} investor's portfolio is so "
-                f"risky, with weights up to {largest:.3g}, that no payment could make up for it. Limit the weights with bounds=(low, high)."
+                f"Eq. (26) has no root at gamma={gamma:g}: the {self._terms.investor} investor's "
+                f"portfolio is so risky, with weights up to {largest:.3g}, that no payment could "
+                "make up for it. Limit the weights with bounds=(low, high)."
             )
         return pd.Series(fees, self._gammas, name=f"{self._kind.lower()} fee per horizon")
 
@@ -239,7 +240,8 @@ class EconomicValue:
                 f"{self._kind.capitalize()}, gamma = {gamma:g}"
             ),
         )
-        ylabel = f"{'Cumulative' if cumulative else 'Realised'} utility, {in_a_sentence(terms.investor)} less {in_a_sentence(terms.benchmark)}"
+        difference = f"{in_a_sentence(terms.investor)} less {in_a_sentence(terms.benchmark)}"
+        ylabel = f"{'Cumulative' if cumulative else 'Realised'} utility, {difference}"
         return plots.finish(ax, "Origin", ylabel)
 
     @lists_options

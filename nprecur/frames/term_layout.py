@@ -1,4 +1,4 @@
-"""A formula's terms as an estimator needs them: smooths by their regressors, and patsy's columns."""
+"""A formula's terms for an estimator: smooths by their regressors, and patsy's columns."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -95,7 +95,8 @@ class Terms:
         for effect, others, share in self._overlaps(curved=False):
             if share > 1 - 1e-10 and effect.codings is not None:
                 raise ValueError(
-                    f"The data cannot tell {effect.label} from {others}: they are collinear. Drop one."
+                    f"The data cannot tell {effect.label} from {others}: they are collinear. "
+                    "Drop one."
                 )
 
     def tangles(self) -> Iterator[str]:
@@ -107,8 +108,9 @@ class Terms:
                     other.label for other in self.smooth + self._effects if other.label in others
                 }
                 yield (
-                    f"The data can hardly tell {effect.label} from {others}, which explains {share:.1%} "
-                    "of it. Their sum is well estimated, but not their separate effects."
+                    f"The data can hardly tell {effect.label} from {others}, which explains "
+                    f"{share:.1%} of it. Their sum is well estimated, but not their separate "
+                    "effects."
                 )
 
     def _smooths(self) -> tuple[Smooth, ...]:
@@ -123,7 +125,8 @@ class Terms:
                     other.regressors
                 ):
                     raise ValueError(
-                        f"The data cannot tell {effect.label} from {other.label}: a joint kernel holds each regressor's own effect. Drop one."
+                        f"The data cannot tell {effect.label} from {other.label}: a joint kernel "
+                        "holds each regressor's own effect. Drop one."
                     )
             groups.setdefault(frozenset(effect.regressors), []).append(effect)
         limits.SMOOTHS.check(len(groups), f"The number of smooth terms, {len(groups)},")
@@ -186,7 +189,7 @@ class Terms:
         }
 
     def _overlaps(self, curved: bool) -> Iterator[tuple[Effect, str, float]]:
-        """Yield each term, those that explain most of one of its columns, and the share explained."""
+        """Yield each term, those that explain most of one of its columns, and their share of it."""
         x = self._x[:: 1 + len(self._x) // 2000] if curved else self._x
         design = self.design(x)
         own = {effect: design[:, place] for effect, place in self.linear.items()}

@@ -85,8 +85,8 @@ class NPAutoReg(Model[NPAutoRegResults]):
             return parsed
         if len(parsed.regressors) != 1 or parsed.effects:
             raise ValueError(
-                "An autoregression's formula names one series, as in 'np.log(rate)', or that and outside "
-                f"regressors, as in 'infl ~ unemp'; got {formula!r}."
+                "An autoregression's formula names one series, as in 'np.log(rate)', or that "
+                f"and outside regressors, as in 'infl ~ unemp'; got {formula!r}."
             )
         return Formula(parsed.regressors[0], ())
 

@@ -23,7 +23,10 @@ def observe(
     appends: bool,
     complete: Callable[[str, Formula], Formula],
 ) -> Observations:
-    """Read new data, after the old rows if it `appends`. `complete` is the model's view of a formula."""
+    """Read new data, after the old rows if it `appends`.
+
+    `complete` is the model's view of a formula.
+    """
     source = old.source or {"options": {}}
     if old.formula and "columns" not in source:
         raise ValueError(

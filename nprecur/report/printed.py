@@ -41,8 +41,8 @@ class PrintedTable(pd.DataFrame):
         Parameters
         ----------
         buf, **options
-            As in `pandas.DataFrame.to_latex`, such as ``caption`` and ``label``. A table that is too
-            wide for the page continues in further panels.
+            As in `pandas.DataFrame.to_latex`, such as ``caption`` and ``label``. A table that is
+            too wide for the page continues in further panels.
 
         Returns
         -------

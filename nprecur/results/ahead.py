@@ -57,7 +57,8 @@ def look_ahead(frame: ModelFrame, steps: int, exog: Any) -> list[Ahead]:
                         f"{row_name(axis.labels, origin)}, but some are missing. Fill them in."
                     )
                 raise ValueError(
-                    f"The forecast needs {name!r} at {row_name(labels, step - lag)}. Pass its future values as exog=."
+                    f"The forecast needs {name!r} at {row_name(labels, step - lag)}. Pass its "
+                    "future values as exog=."
                 )
         if axis.is_panel:
             unit = pd.Index(

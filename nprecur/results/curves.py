@@ -57,7 +57,7 @@ def draw_curve(
     labels: tuple[str, str, str],
     data: tuple[Floats, Floats, str, Floats] | None,
 ) -> None:
-    """Draw a curve over `data`: their places, their values, their label, and those to keep in view."""
+    """Draw a curve over `data`: their places, values and label, and those to keep in view."""
     if not is_continuous:
         plots.levels_with_intervals(ax, curve, line, labels)
     elif data is None:

@@ -25,7 +25,10 @@ class Hypotheses(FitAttributes):
     def test_predictability(self, reps: int = 999, rng: Seed = 0) -> KernelTest:
         r"""Test that the mean is constant, against any smooth alternative.
 
-        .. math:: Z_h = \frac{\sum_{s \ne t} K_{st} e_s e_t}{(2 \sum_{s \ne t} K_{st}^2 e_s^2 e_t^2)^{1/2}}
+        .. math::
+
+            Z_h = \frac{\sum_{s \ne t} K_{st} e_s e_t}
+                {(2 \sum_{s \ne t} K_{st}^2 e_s^2 e_t^2)^{1/2}}
 
         The statistic is the largest Z over a few bandwidths h. Its distribution is drawn from the
         model of the errors. Against a linear alternative `ivx` has more power, so report both.
@@ -180,7 +183,8 @@ class Hypotheses(FitAttributes):
         if null == "linear" and set(frame.kinds) != {CONTINUOUS}:
             hypothesis += ", with a dummy for each level"
         notes = [
-            "The statistic is the largest Z. Its draws have the errors' dependence and changing variance."
+            "The statistic is the largest Z. Its draws have the errors' dependence and changing "
+            "variance."
         ]
         if verdict.block:
             notes.append(f"Rows up to {verdict.block} periods apart are not paired.")

@@ -38,7 +38,8 @@ class LinearTerms(Coefficients):
         fit = fitted.estimate.mean
         if terms is None or not terms.column_names or not isinstance(fit, TermsFit):
             raise AttributeError(
-                "The model has no linear terms. They stand beside a smooth one, as in 'y ~ s(x) + z'."
+                "The model has no linear terms. They stand beside a smooth one, as in "
+                "'y ~ s(x) + z'."
             )
         super().__init__(named(terms.column_names, True), fitted.frame.response_name, len(fit.y))
         self._fitted = fitted

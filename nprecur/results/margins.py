@@ -45,7 +45,8 @@ class MarginalEffects(Coefficients):
                 )
         if not self._effects:
             raise ValueError(
-                f"A category with over {_MOST_LEVELS} levels has too many contrasts. Use get_curve()."
+                f"A category with over {_MOST_LEVELS} levels has too many contrasts. "
+                "Use get_curve()."
             )
         if points is None or (summarises and frame.kinds != (CONTINUOUS,)):
             rows = named(list(self._effects), frame.data.labelled)
@@ -82,7 +83,8 @@ class MarginalEffects(Coefficients):
         -------
         DataFrame
             The fit's ``slope`` and ``slope_se``; the interval ``slope_ci_lower``,
-            ``slope_ci_upper``; and its bias-corrected centre and error ``slope_bc``, ``slope_bc_se``.
+            ``slope_ci_upper``; and its bias-corrected centre and error ``slope_bc``,
+            ``slope_bc_se``.
         """
         quantile = self._fitted.errors.quantile(read_alpha(alpha))
         limits = (self._estimates if bias_correct else self._plain).interval(quantile)

@@ -44,7 +44,10 @@ def leading_notes(fitted: Fitted) -> Iterator[str]:
     yield fitted.errors.note
     if fitted.problem.regression.layout is None:
         shocks = " and for the predictor's shocks" if fitted.uncertainty.biases.any() else ""
-        yield f"Each estimate is corrected for smoothing bias{shocks}. The column 'fit' is what predict() gives."
+        yield (
+            f"Each estimate is corrected for smoothing bias{shocks}. The column 'fit' is what "
+            "predict() gives."
+        )
 
 
 def fit_notes(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[str]:
@@ -56,18 +59,28 @@ def fit_notes(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[st
         for k, recurrence in recurrences.items():
             yield from _endogeneity(fitted, k, recurrence)
     if choice.change_from is not None:
-        yield "No fit in levels is clearly better than a walk with drift, so the fit is of the change."
+        yield (
+            "No fit in levels is clearly better than a walk with drift, so the fit is of the "
+            "change."
+        )
     elif terms is not None and fitted.problem.regression.layout is not None:
         yield from terms.tangles()
         for effect in terms.held:
-            yield f"{effect.label} is in the fit, but its coefficients are not listed: see get_effect()."
+            yield (
+                f"{effect.label} is in the fit, but its coefficients are not listed: see "
+                "get_effect()."
+            )
     elif frame.kinds != (CONTINUOUS,):
         yield from _joint_kernel(fitted, recurrences)
     elif choice.bw == (math.inf,):
-        yield f"The bandwidth is infinite, so the fit is {('a constant', 'the OLS line', 'a single parabola')[choice.degree]}."
+        shape = ("a constant", "the OLS line", "a single parabola")[choice.degree]
+        yield f"The bandwidth is infinite, so the fit is {shape}."
     block = fitted.estimate.regression.block
     if block and fitted.problem.settings.leave_out == "auto" and frame.horizon <= 1:
-        yield "The errors are autocorrelated, and the choice of bandwidth allows for it. leave_out=0 ignores it."
+        yield (
+            "The errors are autocorrelated, and the choice of bandwidth allows for it. "
+            "leave_out=0 ignores it."
+        )
     if frame.horizon > 1:
         yield (
             f"The sample holds about {len(frame.sample.y) / frame.horizon:.0f} non-overlapping "

@@ -61,7 +61,8 @@ def summarise(fitted: Fitted, alpha: float, title: str) -> Report:
             tables.append(linear.as_table(alpha))
             for name in linear.corrections.index[linear.corrections != 0]:
                 notes.append(
-                    f"{name} is persistent and its shocks move with the errors, so its coefficient is corrected for bias."
+                    f"{name} is persistent and its shocks move with the errors, so its "
+                    "coefficient is corrected for bias."
                 )
     else:
         held = None if frame.kinds == (CONTINUOUS,) else frame.typical_point()

@@ -25,7 +25,7 @@ class Series(NamedTuple):
     positions: Integers
 
     def earlier(self, lags: Sequence[int], periods: Integers | None = None) -> Floats:
-        """Return each regressor its lag before each row, or some periods, or NaN if it is absent."""
+        """Return each regressor its lag before each row, or each of `periods`; NaN if absent."""
         columns = []
         for column, lag in zip(self.exog.T, lags, strict=True):
             wanted = (self.periods if periods is None else periods) - lag
@@ -120,9 +120,9 @@ def _require_most_windows(data: Observations, windows: int, horizon: int) -> Non
     stretches = 1 + np.count_nonzero(steps > 4)
     if holes > 4 and 2 * windows < (present & ~incomplete(series.exog)).sum() - stretches * horizon:
         raise ValueError(
-            f"{data.endog_name or 'endog'!r} is missing in {holes:,} scattered places, which leaves "
-            f"only {windows:,} complete stretches of horizon={horizon}. If those are holidays, drop "
-            "their rows and leave out freq=. Otherwise fill them in."
+            f"{data.endog_name or 'endog'!r} is missing in {holes:,} scattered places, which "
+            f"leaves only {windows:,} complete stretches of horizon={horizon}. If those are "
+            "holidays, drop their rows and leave out freq=. Otherwise fill them in."
         )
 
 

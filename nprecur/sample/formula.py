@@ -107,8 +107,8 @@ def _effects(terms: list[Any]) -> tuple[tuple[str, ...], tuple[Effect, ...]]:
             or {k.arg for k in calls[0].keywords} - {"by"}
         ):
             raise ValueError(
-                f"Cannot read {term.name()!r}. A smooth term is s(x), s(x, z) or s(z, by=x), on its "
-                "own. It takes no other option, since cross-validation sets its smoothness."
+                f"Cannot read {term.name()!r}. A smooth term is s(x), s(x, z) or s(z, by=x), on "
+                "its own. It takes no other option, since cross-validation sets its smoothness."
             )
         else:
             smoothed = tuple(dict.fromkeys(map(place, calls[0].args)))

@@ -41,7 +41,8 @@ class RowOptions(NamedTuple):
         weights = to_floats(pd.Series(given, index), "weights")
         for row in np.flatnonzero((weights < 0) | np.isinf(weights))[:1]:
             raise ValueError(
-                f"weights must be finite and not negative; row {row_name(index, row)} has {weights[row]}."
+                f"weights must be finite and not negative; row {row_name(index, row)} has "
+                f"{weights[row]}."
             )
         return dates, units, weights
 
@@ -58,7 +59,8 @@ def _per_row(
             given = index.get_level_values(given)
         else:
             raise ValueError(
-                f"{option}={given!r} names no column or index level. Check it, or pass the values themselves."
+                f"{option}={given!r} names no column or index level. Check it, or pass the "
+                "values themselves."
             )
     if isinstance(given, pd.Series) and index is not None and len(given) == size:
         require_same_index(given.index, index, f"{option} and the data")

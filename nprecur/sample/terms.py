@@ -119,7 +119,8 @@ class Term:
             r"\.(shift|diff|pct_change|rolling|ewm|expanding|cum\w+|[fb]fill)\(", self.code
         ):
             raise ValueError(
-                f"In a panel, {found[1]} in {self.code!r} would cross units. Use lag(), or make it a column."
+                f"In a panel, {found[1]} in {self.code!r} would cross units. Use lag(), or "
+                "make it a column."
             )
 
     def as_known(self, rows: Integers, is_known: Flags) -> Values:

@@ -26,7 +26,7 @@ class TimeTerms(ast.NodeTransformer):
         self.derived: dict[str, tuple[str | None, int]] = {}
 
     def split(self, code: str, keep_lag: bool = False) -> tuple[str, str, int]:
-        """Return a term's code as written and as rewritten, both without its outer lag, and that."""
+        """Return a term's code as written and as rewritten, less its outer lag, and that lag."""
         if "lag" not in code and "trend" not in code:
             return code, code, 0
         node = parse_code(code).body

@@ -137,8 +137,10 @@ def read_axis(
             if stamps.hasnans
             else ()
         ):
+            label = times[row : row + 1].tolist()[0]
             raise ValueError(
-                f"The row labelled {times[row : row + 1].tolist()[0]!r}, at position {row}, has values but is not dated like the others. Drop it, and any like it."
+                f"The row labelled {label!r}, at position {row}, has values but is not dated like "
+                "the others. Drop it, and any like it."
             )
         axis = _on_dates(
             TimeAxis(labels, description="index" if dates is None else "dates"), stamps, freq, rows
@@ -215,11 +217,13 @@ def _counted(axis: TimeAxis, known: Integers, undated: Flags, rows: Contents) ->
     periods[aside & blank] = periods.max() + 2 * np.arange(1, (aside & blank).sum() + 1)
     problem = None
     if (undated & ~blank).any():
-        problem = f"The date at position {(undated & ~blank).argmax()} is missing. Drop that row, or fill in its date."
+        position = (undated & ~blank).argmax()
+        problem = f"The date at position {position} is missing. Drop that row, or fill in its date."
     elif (repeated := pd.Index(periods).duplicated()).any():
+        advice = _PANEL if rows.units is None else "A panel has one for each unit and date."
         problem = (
-            f"Duplicate dates: {row_name(axis.labels, repeated.argmax())} falls in the same period as another row. "
-            f"Drop or combine such rows. {_PANEL if rows.units is None else 'A panel has one for each unit and date.'}"
+            f"Duplicate dates: {row_name(axis.labels, repeated.argmax())} falls in the same period "
+            f"as another row. Drop or combine such rows. {advice}"
         )
     if problem and rows.units is not None:
         raise ValueError(problem)
@@ -231,7 +235,7 @@ def _counted(axis: TimeAxis, known: Integers, undated: Flags, rows: Contents) ->
 
 
 def _in_row_order(labels: pd.Index | None, frame: pd.DataFrame | None, rows: Contents) -> TimeAxis:
-    """Follow the rows, with the gaps that a column of dates shows, or object if it contradicts them."""
+    """Follow the rows, with the gaps that a column of dates shows, or object if it disagrees."""
     axis = TimeAxis(labels)
     size = len(rows.columns[0])
     everywhere = np.zeros(size, bool)
@@ -258,8 +262,8 @@ def _in_row_order(labels: pd.Index | None, frame: pd.DataFrame | None, rows: Con
             else places.groupby(rows.units[present].factorize()[0]).diff()
         )
         objection = (
-            f"The {name} is not increasing, so row order cannot stand for time. Name the time axis with dates=. "
-            f"{_PANEL} For a cross-section, use NPRegression with leave_out=0."
+            f"The {name} is not increasing, so row order cannot stand for time. Name the time axis "
+            f"with dates=. {_PANEL} For a cross-section, use NPRegression with leave_out=0."
         )
         if (steps < 0).any():
             if rows.units is not None:
