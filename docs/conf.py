@@ -2,11 +2,16 @@
 
 import nprecur
 
-project, release = "nprecur", nprecur.__version__
+project = "nprecur"
+release = nprecur.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-html_theme, html_show_copyright = "furo", False
-myst_heading_anchors, smartquotes = 3, False
+html_theme = "furo"
+html_show_copyright = False
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+smartquotes = False
 default_role = "py:obj"
 autodoc_typehints = "none"
 autodoc_default_options = {"members": True, "member-order": "bysource"}
-napoleon_use_ivar, napoleon_use_rtype = True, False
+napoleon_use_ivar = True
+napoleon_use_rtype = False
