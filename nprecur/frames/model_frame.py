@@ -15,6 +15,7 @@ from ..sample.observations import Observations
 from ..sample.variables import Variable, names_of
 from ..timeline import UNIT_STRIDE
 
+MOST_LEVELS = 60  # a category with more is a control, whose levels are not reported or tested
 RegressorKey = str | int | None
 Held = Mapping[str, object] | None
 

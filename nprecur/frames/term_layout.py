@@ -11,9 +11,8 @@ from .. import limits
 from ..arrays import Floats
 from ..estimators.terms_fit import Layout, Smooth
 from ..kinds import CONTINUOUS, Effect
-from .model_frame import ModelFrame
+from .model_frame import MOST_LEVELS, ModelFrame
 
-_MOST_LEVELS = 60  # a category with more is absorbed, and its effects are not reported
 _TANGLED = 0.97
 
 
@@ -45,7 +44,7 @@ class Terms:
         absorbed = [
             effect
             for effect in alone
-            if len(self._levels.get(effect.regressors[0], ())) > _MOST_LEVELS
+            if len(self._levels.get(effect.regressors[0], ())) > MOST_LEVELS
         ]
         self.held = absorbed + [
             e for e in alone if e.regressors[0] in by and e.codings in (("_x",), ("C(_x)",))
@@ -146,8 +145,7 @@ class Terms:
             if k in self._levels:  # A level that a backtest has not yet seen counts as the first.
                 codes = pd.Index(self._levels[k]).get_indexer(column).clip(0)
                 levels = [
-                    _plain_level(level)
-                    for level in self._frame.variables[k].labels(self._levels[k])
+                    plain_level(level) for level in self._frame.variables[k].labels(self._levels[k])
                 ]
                 data[f"_x{k}_"] = pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
         return data
@@ -228,6 +226,6 @@ def _unit_columns(columns: Floats) -> Floats:
     return columns / np.sqrt((columns * columns).sum(axis=0)).clip(1e-300)
 
 
-def _plain_level(level: object) -> object:
+def plain_level(level: object) -> object:
     """Write a whole number as patsy would, had it not been read as a float."""
     return int(level) if isinstance(level, float) and level.is_integer() else level

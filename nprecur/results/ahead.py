@@ -71,6 +71,12 @@ def look_ahead(frame: ModelFrame, steps: int, exog: Any) -> list[Ahead]:
     return found
 
 
+def labels_of(futures: list[Ahead]) -> pd.Index:
+    """Return each unit's steps in turn."""
+    first, *others = (future.labels for future in futures)
+    return first.append(others) if others else first
+
+
 def _outside(frame: ModelFrame, k: int, place: int, labels: pd.Index, exog: Any) -> Floats:
     """Return an outside regressor's future values, or NaN where nobody has given them."""
     series = frame.series

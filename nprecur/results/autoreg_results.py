@@ -13,7 +13,7 @@ from ..sample.columns import is_table
 from ..sample.dates import looks_like_date
 from ..sample.new_rows import read_points
 from ..sample.variables import Variable
-from .ahead import look_ahead
+from .ahead import labels_of, look_ahead
 from .curves import View
 from .npresults import NPResults
 from .points import Points, Vector
@@ -89,7 +89,7 @@ class NPAutoRegResults(NPResults):
         )
         if initial is None:
             starts = [future.start for future in futures]
-            index = futures[0].labels.append([future.labels for future in futures[1:]])
+            index = labels_of(futures)
         else:
             own = {k: frame.lags[k] for k in frame.own_lags}
             values = read_points(initial, [Variable(None)])[0][:, 0]

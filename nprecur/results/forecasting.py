@@ -12,7 +12,8 @@ from ..inference.paths import Start, simulate_fitted
 from ..options import lists_options, read_rng, whole_number
 from ..report import plots
 from ..sample.dates import as_time
-from .ahead import look_ahead
+from ..timeline import UNIT_STRIDE
+from .ahead import labels_of, look_ahead
 from .forecast import ForecastResults
 from .plotting import Plots
 from .points import Points, Vector
@@ -84,11 +85,7 @@ class Forecasting(Plots):
         first = (
             None if isinstance(self.core.default_errors, Serial) else Evaluation(self.core, origins)
         )
-        labels = (
-            futures[0].labels.append([future.labels for future in futures[1:]])
-            if futures[1:]
-            else futures[0].labels
-        )
+        labels = labels_of(futures)
         return ForecastResults(
             Points(means, labels, self._frame.data.labelled, complete=True), paths, first
         )
@@ -128,7 +125,7 @@ class Forecasting(Plots):
         for k, (panel, future) in enumerate(zip(axes, futures, strict=False)):
             own = slice(k * steps, (k + 1) * steps)
             distances = series.periods - series.periods[series.positions == future.origin]
-            shown = np.flatnonzero((distances <= 0) & (distances > -(1 << 36)))[-history:]
+            shown = np.flatnonzero((distances <= 0) & (distances > -UNIT_STRIDE // 2))[-history:]
             ahead = as_time(future.labels.get_level_values(-1))
             if frame.data.axis.labels is None or ahead.name == "step":
                 past = pd.Index(distances[shown], name="Steps ahead")

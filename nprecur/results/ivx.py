@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import Floats
-from ..frames.model_frame import ModelFrame
+from ..frames.model_frame import MOST_LEVELS, ModelFrame
 from ..inference.instruments import IVXEstimate, estimate_ivx
 from ..inference.uncertainty import Estimates
 from ..kinds import CONTINUOUS
@@ -19,9 +19,6 @@ from .points import Vector
 
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
-
-
-_MOST_LEVELS = 60  # a category with more is a control, whose levels are not tested
 
 
 class IVXResults(Coefficients):
@@ -51,7 +48,9 @@ class IVXResults(Coefficients):
     @property
     def pvalue(self) -> float:
         """The chi-squared p-value of `wald`."""
-        return float(_upper_tail(self.df, self.wald))
+        from scipy.special import chdtrc
+
+        return float(chdtrc(self.df, max(self.wald, 0)))
 
     @property
     def walds(self) -> Vector:
@@ -162,7 +161,7 @@ def ivx_of(frame: ModelFrame, whiten: bool = True) -> IVXResults:
     for k, (name, column) in enumerate(zip(frame.names, x.T, strict=True)):
         if frame.kinds[k] == CONTINUOUS:
             columns[name] = column
-        elif len(levels := np.unique(frame.sample.x[:, k])) > _MOST_LEVELS:
+        elif len(levels := np.unique(frame.sample.x[:, k])) > MOST_LEVELS:
             controls.append(k)
         else:
             columns |= {
@@ -171,7 +170,7 @@ def ivx_of(frame: ModelFrame, whiten: bool = True) -> IVXResults:
             }
     if not columns:
         raise ValueError(
-            f"IVX needs a continuous predictor, or a category with at most {_MOST_LEVELS} levels."
+            f"IVX needs a continuous predictor, or a category with at most {MOST_LEVELS} levels."
         )
     weights = None if frame.data.weights is None else frame.data.weights[series.positions]
     if weights is not None and not frame.horizon:  # They belong to the response's row.
@@ -186,9 +185,3 @@ def ivx_of(frame: ModelFrame, whiten: bool = True) -> IVXResults:
         frame,
         horizon,
     )
-
-
-def _upper_tail(degrees_of_freedom: int, statistic: float | Floats) -> Floats:
-    from scipy.special import chdtrc
-
-    return chdtrc(degrees_of_freedom, np.maximum(statistic, 0))

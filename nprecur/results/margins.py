@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..frames.model_frame import MOST_LEVELS
+from ..frames.term_layout import plain_level
 from ..inference.uncertainty import Estimates
 from ..kinds import CONTINUOUS
 from ..lazy import cached_property
@@ -16,8 +18,6 @@ from .points import Points, Vector
 
 if TYPE_CHECKING:
     from statsmodels.iolib.summary import Summary
-
-_MOST_LEVELS = 60
 
 
 class MarginalEffects(Coefficients):
@@ -38,14 +38,12 @@ class MarginalEffects(Coefficients):
         }
         for k, name in enumerate(frame.names):
             levels = np.unique(frame.sample.x[:, k]) if k not in frame.continuous else np.empty(0)
-            for level in levels[1:] if len(levels) <= _MOST_LEVELS else ():
-                self._effects[f"{name}[T.{frame.value_name(k, level)}]"] = (
-                    k,
-                    np.array([levels[0], level]),
-                )
+            for level in levels[1:] if len(levels) <= MOST_LEVELS else ():
+                label = plain_level(frame.variables[k].labels(np.array([level]))[0])
+                self._effects[f"{name}[T.{label}]"] = k, np.array([levels[0], level])
         if not self._effects:
             raise ValueError(
-                f"A category with over {_MOST_LEVELS} levels has too many contrasts. "
+                f"A category with over {MOST_LEVELS} levels has too many contrasts. "
                 "Use get_curve()."
             )
         if points is None or (summarises and frame.kinds != (CONTINUOUS,)):

@@ -50,7 +50,9 @@ def leading_notes(fitted: Fitted) -> Iterator[str]:
         )
 
 
-def fit_notes(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[str]:
+def fit_notes(
+    fitted: Fitted, recurrences: dict[int, Recurrence], could_choose_lags: bool
+) -> Iterator[str]:
     """Point out what is unusual about the fit, or wrong with the frame."""
     frame = fitted.frame
     choice = fitted.estimate.choice
@@ -76,7 +78,8 @@ def fit_notes(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[st
         shape = ("a constant", "the OLS line", "a single parabola")[choice.degree]
         yield f"The bandwidth is infinite, so the fit is {shape}."
     block = fitted.estimate.regression.block
-    if block and fitted.problem.settings.leave_out == "auto" and frame.horizon <= 1:
+    is_detected = block and fitted.problem.settings.leave_out == "auto" and frame.horizon <= 1
+    if is_detected and choice.was_searched:
         yield (
             "The errors are autocorrelated, and the choice of bandwidth allows for it. "
             "leave_out=0 ignores it."
@@ -96,7 +99,8 @@ def fit_notes(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[st
         and (block or fitted.diagnostics.ljung_box_pvalue < 0.001)
         and not fitted.is_exact
     ):
-        yield "The residuals are autocorrelated, so more lags may fit better. Try lags='cv'."
+        advice = " Try lags='cv'." if could_choose_lags else ""
+        yield f"The residuals are autocorrelated, so more lags may fit better.{advice}"
 
 
 def _joint_kernel(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[str]:

@@ -163,9 +163,10 @@ class NPResults(Hypotheses, Forecasting):
         """
         from .summary import summarise
 
-        return summarise(
-            self.core, read_alpha(alpha), title or f"{type(self.model).__name__} Results"
-        )
+        title = title or f"{type(self.model).__name__} Results"
+        # Only an autoregression has the option.
+        could_choose_lags = not getattr(self.model, "chooses_lags", True)
+        return summarise(self.core, read_alpha(alpha), title, could_choose_lags)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the results, with the data that they use, for `nprecur.load`.

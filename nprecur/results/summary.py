@@ -37,7 +37,7 @@ _DEGREES = ("local constant", "local linear", "local quadratic")
 _TESTED_ROWS = 50_000
 
 
-def summarise(fitted: Fitted, alpha: float, title: str) -> Report:
+def summarise(fitted: Fitted, alpha: float, title: str, could_choose_lags: bool) -> Report:
     """Build the main summary."""
     frame = fitted.frame
     is_timed = frame.has_time_axis or (
@@ -83,7 +83,7 @@ def summarise(fitted: Fitted, alpha: float, title: str) -> Report:
         tables.append(
             recurrences_table({frame.series_names[k]: each for k, each in recurrences.items()})
         )
-    notes += fit_notes(fitted, recurrences)
+    notes += fit_notes(fitted, recurrences, could_choose_lags)
     notes += [
         note
         for k, each in recurrences.items()

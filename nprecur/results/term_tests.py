@@ -8,13 +8,13 @@ from numpy.polynomial import legendre
 from ..arrays import Floats
 from ..bandwidth.search import Choice
 from ..estimators.regression import Regression
+from ..frames.model_frame import MOST_LEVELS
 from ..frames.term_layout import Terms
 from ..inference.linear_terms import TermVerdict, score_test
 from ..kinds import CONTINUOUS, Effect
 from .fitted import Fitted
 
 _DEGREES = 8
-_MOST_LEVELS = 60
 
 
 def judge_term(fitted: Fitted, term: Effect | int, rng: np.random.Generator) -> TermVerdict:
@@ -64,7 +64,7 @@ def _alternatives(fitted: Fitted, term: Effect | int) -> list[Floats]:
     def shapes(k: int) -> list[Floats]:
         levels, codes, counts = np.unique(x[:, k], return_inverse=True, return_counts=True)
         if frame.kinds[k] != CONTINUOUS:
-            return [1.0 * (codes[:, None] == np.argsort(-counts, kind="stable")[1:_MOST_LEVELS])]
+            return [1.0 * (codes[:, None] == np.argsort(-counts, kind="stable")[1:MOST_LEVELS])]
         # In ranks, so that a few far rows cannot decide.
         ranks = ((counts.cumsum() - counts / 2) / len(x))[codes]
         bends = legendre.legvander(
@@ -73,7 +73,7 @@ def _alternatives(fitted: Fitted, term: Effect | int) -> list[Floats]:
         return [x[:, [k]], bends[:, 2:3], bends[:, 3:5], bends[:, 5:]]
 
     def crossed(first: Floats, second: Floats) -> Floats:
-        return (first[:, :, None] * second[:, None]).reshape(len(x), -1)[:, :_MOST_LEVELS]
+        return (first[:, :, None] * second[:, None]).reshape(len(x), -1)[:, :MOST_LEVELS]
 
     def centred(k: int) -> Floats:
         return shapes(k)[0] - shapes(k)[0].mean(axis=0)

@@ -43,11 +43,6 @@ class Term:
         return next(iter(self.columns)) if parse(self.code).bare and self.columns else None
 
     @property
-    def name(self) -> str:
-        """What the term is called in output."""
-        return self.bare_column or self.code
-
-    @property
     def is_row_wise(self) -> bool:
         """Whether each value is certain to depend on its own row alone."""
         return parse(self.code).is_row_wise(self.scope)
