@@ -100,10 +100,22 @@ class BacktestResults:
 
     @property
     def clark_west(self) -> pd.DataFrame:
-        """One-sided tests that each forecast adds nothing to a simpler benchmark.
+        r"""One-sided tests that each forecast adds nothing to a simpler benchmark.
 
         The kernel can be simpler than OLS, so it is tested against the nearest forecast between
         that and the simplest. At a horizon above one, p-values also come from a bootstrap.
+
+        Notes
+        -----
+        For outcomes y, a forecast f and its benchmark g, the statistic is the t-ratio of the mean
+        of
+
+        .. math:: 2\, (y_t - g_t)(f_t - g_t).
+
+        References
+        ----------
+        Clark, T. E. and West, K. D. (2007). Approximately normal tests for equal predictive
+        accuracy in nested models. Journal of Econometrics 138, 291-311.
         """
         means = self._means
         pairs = [("kernel", "historical"), ("ols", "historical"), ("kernel", "ols")]
@@ -128,10 +140,24 @@ class BacktestResults:
 
     @property
     def quantile_scores(self) -> pd.DataFrame:
-        """By level and forecaster: ``pinball`` loss, ``breach_rate``, and two tests' p-values.
+        r"""By level and forecaster: ``pinball`` loss, ``breach_rate``, and two tests' p-values.
 
         The breach rate is the share of outcomes below the quantile. Kupiec's test is of that rate,
         and Christoffersen's of the rate and the breaches' independence together.
+
+        Notes
+        -----
+        The pinball loss of a forecast Q of the quantile at level q is the mean of
+
+        .. math:: (y_t - Q_t)\, (q - 1\{y_t < Q_t\}).
+
+        References
+        ----------
+        Kupiec, P. H. (1995). Techniques for verifying the accuracy of risk measurement models.
+        Journal of Derivatives 3(2), 73-84.
+
+        Christoffersen, P. F. (1998). Evaluating interval forecasts. International Economic Review
+        39, 841-862.
         """
         levels = self.record.scheme.levels
         outcomes = self.outcomes

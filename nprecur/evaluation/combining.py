@@ -35,12 +35,6 @@ def combine(
 ) -> BacktestResults:
     r"""Combine the kernel forecasts of several backtests, and likewise their OLS forecasts.
 
-    For "dmspe", forecast i has at origin t a weight in proportion to
-
-    .. math:: \Big(\sum_s \theta^{t-s} (y_s - \hat y_{i,s})^2\Big)^{-1},
-
-    summed over the forecasts whose outcomes were known by t.
-
     Parameters
     ----------
     backtests : dict or list
@@ -56,6 +50,14 @@ def combine(
     -------
     BacktestResults
         Its other columns, such as the variances and the historical mean, are plain averages.
+
+    Notes
+    -----
+    For "dmspe", forecast i has at origin t a weight in proportion to
+
+    .. math:: \Big(\sum_s \theta^{t-s} (y_s - \hat y_{i,s})^2\Big)^{-1},
+
+    summed over the forecasts whose outcomes were known by t.
 
     References
     ----------

@@ -46,8 +46,6 @@ def evaluate(
 ) -> ForecastTable:
     r"""Compare any forecasts with a benchmark.
 
-    .. math:: R^2_{OS} = 1 - \sum_t (y_t - \hat y_t)^2 \Big/ \sum_t (y_t - \bar y_t)^2
-
     Parameters
     ----------
     actual : array_like
@@ -66,6 +64,15 @@ def evaluate(
     -------
     ForecastTable
         A row for each forecaster, within each group.
+
+    Notes
+    -----
+    For outcomes y, a forecast f and the benchmark g,
+
+    .. math:: R^2_{OS} = 1 - \sum_t (y_t - f_t)^2 \Big/ \sum_t (y_t - g_t)^2.
+
+    Diebold and Mariano's statistic is the t-ratio of the mean of :math:`(y-g)^2-(y-f)^2`, and Clark
+    and West's that of :math:`2(y-g)(f-g)`. Both use ``2*(horizon-1)`` Newey-West lags.
 
     References
     ----------

@@ -55,11 +55,6 @@ def economic_value(
 ) -> EconomicValue:
     r"""Find the fee that an investor would pay for a forecast, the paper's Eq. (26).
 
-    .. math::
-
-        \sum_t U(R_t - \Phi) = \sum_t U(R^b_t), \qquad
-        U(R) = R - \frac{\gamma}{2 (1 + \gamma)} R^2
-
     Parameters
     ----------
     results_or_backtest : BacktestResults, NPResults, DataFrame or tuple
@@ -101,10 +96,27 @@ def economic_value(
         If returns are plainly in percent, or the frequency is unknown. If Eq. (26) has no root,
         asking for the fee raises it.
 
+    Notes
+    -----
+    An investor holds the share w in stocks that maximises the expected utility U. In the default
+    convention, for an excess return R with the forecast mean mu and variance sigma squared,
+
+    .. math::
+
+        w = \frac{\mu}{\gamma (\sigma^2 + \mu^2)}, \qquad
+        U(v) = v - \frac{\gamma}{2 (1 + \gamma)} v^2, \qquad v = 1 + w R.
+
+    The fee Delta leaves the investor as well off as the benchmark's:
+
+    .. math:: \sum_t U(v_t - \Delta) = \sum_t U(v^b_t).
+
     References
     ----------
     Fleming, J., Kirby, C. and Ostdiek, B. (2001). The economic value of volatility timing. Journal
     of Finance 56, 329-352.
+
+    Bandi, F. M., Corradi, V. and Wilhelm, D. (2016). Possibly nonstationary cross-validation.
+    cemmap working paper CWP11/16.
     """
     source = results_or_backtest
     gammas = _read_gammas(gamma)

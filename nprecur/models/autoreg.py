@@ -19,8 +19,6 @@ from .lags import choose_lags, with_lags
 class NPAutoReg(Model[NPAutoRegResults]):
     r"""Kernel autoregression, Eq. (1) of Bandi, Corradi and Wilhelm (2016).
 
-    .. math:: x_t = \mu(x_{t-1}, \dots, x_{t-p}) + \sigma(x_{t-1}, \dots, x_{t-p})\, u_t
-
     Parameters
     ----------
     endog : array_like
@@ -31,6 +29,17 @@ class NPAutoReg(Model[NPAutoRegResults]):
     exog : array_like or DataFrame, optional
         Outside regressors, of the same period as the response.
     {common}
+
+    Notes
+    -----
+    .. math:: x_t = \mu(x_{t-1}, \dots, x_{t-p}) + \sigma(x_{t-1}, \dots, x_{t-p})\, u_t
+
+    The default fit is a walk with drift, unless a fit in levels is clearly better.
+
+    References
+    ----------
+    Bandi, F. M., Corradi, V. and Wilhelm, D. (2016). Possibly nonstationary cross-validation.
+    cemmap working paper CWP11/16.
 
     Examples
     --------

@@ -11,10 +11,6 @@ from .base import Model, documents_common_options
 class NPRegression(Model[NPResults]):
     r"""Kernel regression of ``y[t]`` on ``x[t - lag]``, with a cross-validated bandwidth.
 
-    .. math:: y_t = \mu(x_{t-j}) + \sigma(x_{t-j})\, u_t
-
-    The bandwidth is optimal whether x is stationary or null recurrent, like a random walk.
-
     Parameters
     ----------
     endog : array_like
@@ -24,6 +20,21 @@ class NPRegression(Model[NPResults]):
     lag : int
         How many periods the regressors precede the response.
     {common}
+
+    Notes
+    -----
+    With j the `lag`, the model is
+
+    .. math:: y_t = \mu(x_{t-j}) + \sigma(x_{t-j})\, u_t.
+
+    For the local constant with one regressor, the cross-validated bandwidth is asymptotically
+    optimal whether x is stationary or null recurrent, like a random walk. The other fits are
+    supported by simulation.
+
+    References
+    ----------
+    Bandi, F. M., Corradi, V. and Wilhelm, D. (2016). Possibly nonstationary cross-validation.
+    cemmap working paper CWP11/16.
 
     Examples
     --------

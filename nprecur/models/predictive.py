@@ -11,8 +11,6 @@ from .base import Model, documents_common_options
 class NPPredictiveRegression(Model[NPPredictiveResults]):
     r"""Kernel regression of the next `horizon` returns on today's predictor.
 
-    .. math:: r_{t+1} + \dots + r_{t+\tau} = \mu(x_t) + \sigma(x_t)\, u_{t+\tau}
-
     Rows are labelled by the origin t. Cross-validation and intervals allow for the overlap.
 
     Parameters
@@ -24,6 +22,23 @@ class NPPredictiveRegression(Model[NPPredictiveResults]):
     horizon : int
         How many periods of returns to add up.
     {common}
+
+    Notes
+    -----
+    With tau the `horizon`, the model is
+
+    .. math:: r_{t+1} + \dots + r_{t+\tau} = \mu(x_t) + \sigma(x_t)\, u_{t+\tau}.
+
+    Above horizon 1, standard errors are Hodrick's, or larger where the predictors' shocks call for
+    it.
+
+    References
+    ----------
+    Bandi, F. M., Corradi, V. and Wilhelm, D. (2016). Possibly nonstationary cross-validation.
+    cemmap working paper CWP11/16.
+
+    Hodrick, R. J. (1992). Dividend yields and expected stock returns: alternative procedures for
+    inference and measurement. Review of Financial Studies 5, 357-386.
 
     Examples
     --------

@@ -51,10 +51,6 @@ class Forecasting(Plots):
     ) -> ForecastResults:
         r"""Forecast with intervals.
 
-        .. math:: \hat y_{T+s} = \frac1B \sum_b \hat\mu(x^{(b)}_{T+s}) + E_T\, u_{T+s}
-
-        Iterating a nonlinear mean is biased, so the average is over B simulated paths.
-
         Parameters
         ----------
         steps : int
@@ -72,6 +68,15 @@ class Forecasting(Plots):
         ForecastResults
             Labelled by the dates that follow, or by step where the dates have no frequency. A
             panel has each unit's steps in turn.
+
+        Notes
+        -----
+        Iterating a nonlinear mean is biased, so the forecast averages over B simulated paths:
+
+        .. math:: \hat y_{T+s} = \frac1B \sum_b \hat\mu(x^{(b)}_{T+s}) + E_T\, u_{T+s}.
+
+        The last term is the forecast of the errors, which is zero if they are independent. The
+        paths also carry the fit's own error, and intervals take their quantiles.
         """
         futures = look_ahead(self._frame, whole_number(steps, "steps", 1), exog)
         self.core.warn_if_stale(futures[-1].origin)

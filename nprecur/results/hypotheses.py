@@ -25,14 +25,6 @@ class Hypotheses(FitAttributes):
     def test_predictability(self, reps: int = 999, rng: Seed = 0) -> KernelTest:
         r"""Test that the mean is constant, against any smooth alternative.
 
-        .. math::
-
-            Z_h = \frac{\sum_{s \ne t} K_{st} e_s e_t}
-                {(2 \sum_{s \ne t} K_{st}^2 e_s^2 e_t^2)^{1/2}}
-
-        The statistic is the largest Z over a few bandwidths h. Its distribution is drawn from the
-        model of the errors. Against a linear alternative `ivx` has more power, so report both.
-
         Parameters
         ----------
         reps : int
@@ -45,6 +37,16 @@ class Hypotheses(FitAttributes):
         KernelTest
             It has ``statistic``, ``pvalue`` and ``summary()``.
 
+        Notes
+        -----
+        With e the residuals under the null and K a Gaussian kernel of bandwidth h,
+
+        .. math:: Z_h = \frac{\sum K_{st} e_s e_t}{(2 \sum K_{st}^2 e_s^2 e_t^2)^{1/2}},
+
+        summed over pairs more than `leave_out` periods apart. The statistic is the largest Z at 1,
+        1/2, 1/4 and 1/8 standard deviations. Its distribution is drawn from the model of the
+        errors. Against a linear alternative `ivx` has more power, so report both.
+
         References
         ----------
         Wang, Q. and Phillips, P. C. B. (2012). A specification test for nonlinear nonstationary
@@ -54,7 +56,7 @@ class Hypotheses(FitAttributes):
 
     @lists_options
     def test_linearity(self, reps: int = 999, rng: Seed = 0) -> KernelTest:
-        """Test that the mean is linear, with an intercept for each level of a category.
+        r"""Test that the mean is linear, with an intercept for each level of a category.
 
         Parameters
         ----------
@@ -65,6 +67,17 @@ class Hypotheses(FitAttributes):
         -------
         KernelTest
             It has ``statistic``, ``pvalue`` and ``summary()``.
+
+        Notes
+        -----
+        The test is that of `test_predictability`, on the least-squares residuals
+
+        .. math:: e_t = y_t - \hat a - \hat b' x_t.
+
+        References
+        ----------
+        Wang, Q. and Phillips, P. C. B. (2012). A specification test for nonlinear nonstationary
+        models. Annals of Statistics 40, 727-758.
         """
         if self._frame.kinds in ((UNORDERED,), (ORDERED,)):
             raise ValueError(
@@ -77,11 +90,6 @@ class Hypotheses(FitAttributes):
     def test_cointegration(self, reps: int = REPS, rng: Seed = 0) -> HypothesisTest:
         r"""Test that the errors have a unit root, which would make the relation spurious.
 
-        .. math:: t = (\hat\phi_1 + \dots + \hat\phi_p - 1) / \mathrm{se}
-
-        The coefficients are those of the residuals' autoregression. A kernel fit hides more of a
-        random walk than a line does, so each draw of the null goes through the same smoother.
-
         Parameters
         ----------
         reps, rng
@@ -91,6 +99,13 @@ class Hypotheses(FitAttributes):
         -------
         HypothesisTest
             A small ``pvalue`` means that the errors are stationary: the series are cointegrated.
+
+        Notes
+        -----
+        .. math:: t = (\hat\phi_1 + \dots + \hat\phi_p - 1) / \mathrm{se}
+
+        The coefficients are those of the residuals' autoregression. A kernel fit hides more of a
+        random walk than a line does, so each draw of the null goes through the same smoother.
 
         References
         ----------
@@ -118,10 +133,7 @@ class Hypotheses(FitAttributes):
 
     @lists_options
     def test_term(self, term: str | int, *, rng: Seed = 0) -> HypothesisTest:
-        """Test that a term or regressor does not matter, given the others.
-
-        The model without it is tested against polynomials in it of degree 1, 2, 4 and 8, by Wald
-        statistics under the model of the errors. The p-value allows for taking the most striking.
+        r"""Test that a term or regressor does not matter, given the others.
 
         Parameters
         ----------
@@ -134,6 +146,15 @@ class Hypotheses(FitAttributes):
         -------
         HypothesisTest
             It has ``statistic``, ``pvalue`` and ``summary()``.
+
+        Notes
+        -----
+        The model without the term, whose smoother is S, is tested against polynomials X in it of
+        degree 1, 2, 4 and 8. With Gamma the errors' covariance matrix, each gives
+
+        .. math:: W = y'A\, (A' \Gamma A)^{-1} A'y, \qquad A = (I - S)'(I - S) X.
+
+        The p-value allows for taking the most striking of them.
 
         References
         ----------

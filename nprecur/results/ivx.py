@@ -109,11 +109,6 @@ def ivx(
 ) -> IVXResults:
     r"""Test linear predictability by IVX.
 
-    .. math:: z_t = (1 - n^{-0.95})\, z_{t-1} + \Delta x_t
-
-    The instrument z is a little less persistent than any predictor, so the Wald test is standard.
-    If the errors are autocorrelated, both sides are first whitened by their autoregression.
-
     Parameters
     ----------
     endog : array_like
@@ -129,6 +124,18 @@ def ivx(
     -------
     IVXResults
         It has ``params``, ``wald``, ``pvalue`` and ``summary()``.
+
+    Notes
+    -----
+    The instrument is a little less persistent than a random walk, so the Wald test is standard:
+
+    .. math::
+
+        z_t = (1 - n^{-0.95})\, z_{t-1} + \Delta x_t, \qquad
+        \hat\beta = \Big(\sum_t z_t \tilde x_t'\Big)^{-1} \sum_t z_t \tilde y_{t+1}.
+
+    A tilde marks sums over the horizon, less their mean. If the errors are autocorrelated, both
+    sides are first whitened by their autoregression.
 
     References
     ----------

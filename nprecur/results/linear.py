@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 class LinearTerms(Coefficients):
     r"""Coefficients of the linear terms, from ``results.linear``.
 
+    Notes
+    -----
     .. math:: \hat\gamma = (\tilde W'\tilde W)^{-1} \tilde W'\tilde y
 
     A tilde marks what the smooth terms leave. A persistent regressor whose next shock moves with
@@ -31,6 +33,9 @@ class LinearTerms(Coefficients):
 
     Amihud, Y. and Hurvich, C. M. (2004). Predictive regressions: a reduced-bias estimation method.
     Journal of Financial and Quantitative Analysis 39, 813-841.
+
+    Speckman, P. (1988). Kernel smoothing in partial linear models. Journal of the Royal Statistical
+    Society, Series B 50, 413-436.
     """
 
     def __init__(self, fitted: Fitted) -> None:

@@ -48,7 +48,7 @@ class NPResults(Hypotheses, Forecasting):
 
     @lists_options
     def get_effect(self, term: str | int, points: int = 100) -> PredictionResults:
-        """Evaluate one term on an even grid.
+        r"""Evaluate one term on an even grid.
 
         Parameters
         ----------
@@ -64,6 +64,12 @@ class NPResults(Hypotheses, Forecasting):
         -------
         PredictionResults
             Indexed by the term's regressors.
+
+        Notes
+        -----
+        The effect of a term in x, with the other regressors held at any z, is
+
+        .. math:: \hat m(x) = \hat\mu(x, z) - \frac1n \sum_i \hat\mu(x_i, z).
 
         References
         ----------

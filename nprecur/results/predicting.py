@@ -50,7 +50,7 @@ class Predicting(FitAttributes):
 
     @lists_options
     def predict(self, exog: object = None) -> Vector:
-        """Evaluate the fitted mean.
+        r"""Evaluate the fitted mean.
 
         Parameters
         ----------
@@ -67,12 +67,24 @@ class Predicting(FitAttributes):
         -----
         ExtrapolationWarning
             If any point lies outside the sample's range or in a gap.
+
+        Notes
+        -----
+        .. math:: \hat\mu(x) = \sum_i \ell_i(x)\, y_i
+
+        The weights are those of a local polynomial. For degree 0 with one bandwidth h, they are in
+        proportion to :math:`K((x_i - x) / h)`.
+
+        References
+        ----------
+        Bandi, F. M., Corradi, V. and Wilhelm, D. (2016). Possibly nonstationary cross-validation.
+        cemmap working paper CWP11/16.
         """
         return self.get_prediction(exog).predicted_mean
 
     @lists_options
     def predict_variance(self, exog: object = None) -> Vector:
-        """Evaluate the fitted conditional variance.
+        r"""Evaluate the fitted conditional variance.
 
         Parameters
         ----------
@@ -82,7 +94,23 @@ class Predicting(FitAttributes):
         Returns
         -------
         Series or ndarray
-            A kernel mean of squared residuals, at `bw_var`.
+            One value for each row of `exog`.
+
+        Notes
+        -----
+        The paper's estimator is the kernel mean of the squared residuals. The default uses left-out
+        residuals, and adds to each window ten rows' worth of one four times as wide:
+
+        .. math::
+
+            \hat\sigma^2(x) = \frac{\sum_i K_i e_i^2 + 10 \hat\sigma^2_{wide}}{\sum_i K_i + 10}.
+
+        Its bandwidth minimises the QLIKE loss. Several regressors enter as a product of such fits.
+
+        References
+        ----------
+        Patton, A. J. (2011). Volatility forecast comparison using imperfect volatility proxies.
+        Journal of Econometrics 160, 246-256.
         """
         points = self._read(exog)
         return points.label(self._estimate.variance(points.known), "variance")
@@ -116,10 +144,6 @@ class Predicting(FitAttributes):
     ) -> Floats | pd.DataFrame:
         r"""Evaluate conditional quantiles, which never cross.
 
-        .. math:: Q_q(x) = \hat\mu(x) + \hat\sigma(x)\, \hat F_x^{-1}(q)
-
-        F is the kernel-weighted distribution of the standardised left-out residuals.
-
         Parameters
         ----------
         exog : array_like or DataFrame, optional
@@ -132,6 +156,12 @@ class Predicting(FitAttributes):
         DataFrame or ndarray
             A row for each point and a column for each level.
 
+        Notes
+        -----
+        .. math:: Q_q(x) = \hat\mu(x) + \hat\sigma(x)\, \hat F_x^{-1}(q)
+
+        F is the kernel-weighted distribution of the standardised left-out residuals.
+
         References
         ----------
         Akritas, M. G. and Van Keilegom, I. (2001). Non-parametric estimation of the residual
@@ -143,7 +173,7 @@ class Predicting(FitAttributes):
     def get_quantiles(
         self, exog: object = None, q: ArrayLike = (0.05, 0.5, 0.95)
     ) -> QuantileResults:
-        """Evaluate conditional quantiles, with confidence intervals and expected shortfall.
+        r"""Evaluate conditional quantiles, with confidence intervals and expected shortfall.
 
         Parameters
         ----------
@@ -154,12 +184,25 @@ class Predicting(FitAttributes):
         -------
         QuantileResults
             Its ``summary_frame()`` has a row for each point and level.
+
+        Notes
+        -----
+        With Q as in `predict_quantile`, the expected shortfall at a level under a half is
+
+        .. math:: \frac1q \int_0^q Q_v(x)\, dv.
+
+        A confidence interval adds in squares the errors of the mean, the scale and the shape.
+
+        References
+        ----------
+        Akritas, M. G. and Van Keilegom, I. (2001). Non-parametric estimation of the residual
+        distribution. Scandinavian Journal of Statistics 28, 549-567.
         """
         return QuantileResults(self.core, self._read(exog), read_levels(q, "q"))
 
     @lists_options
     def get_prediction(self, exog: object = None) -> PredictionResults:
-        """Evaluate the mean and variance, with standard errors and intervals.
+        r"""Evaluate the mean and variance, with standard errors and intervals.
 
         Parameters
         ----------
@@ -170,6 +213,25 @@ class Predicting(FitAttributes):
         -------
         PredictionResults
             Its ``summary_frame()`` holds everything in one table.
+
+        Notes
+        -----
+        The fit is a weighted sum of the responses. With Gamma the errors' covariance matrix, as
+        `cov_type` estimates it,
+
+        .. math:: \mathrm{se}^2(x) = \ell(x)'\, \Gamma\, \ell(x).
+
+        By default, an interval takes both its centre and its error from a fit of higher degree,
+        which allows for smoothing bias.
+
+        References
+        ----------
+        Karlsen, H. A. and Tjostheim, D. (2001). Nonparametric estimation in null recurrent time
+        series. Annals of Statistics 29, 372-416.
+
+        Calonico, S., Cattaneo, M. D. and Farrell, M. H. (2018). On the effect of bias estimation on
+        coverage accuracy in nonparametric inference. Journal of the American Statistical
+        Association 113, 767-779.
         """
         return (
             self._sample_prediction
@@ -205,7 +267,7 @@ class Predicting(FitAttributes):
 
     @lists_options
     def get_margeff(self, at: object = "overall") -> MarginalEffects:
-        """Estimate the mean's slope in each continuous regressor, and each category's contrasts.
+        r"""Estimate the mean's slope in each continuous regressor, and each category's contrasts.
 
         Parameters
         ----------
@@ -217,6 +279,21 @@ class Predicting(FitAttributes):
         -------
         MarginalEffects
             Its ``summary_frame()`` has slopes, errors and intervals.
+
+        Notes
+        -----
+        The average slope in regressor k is
+
+        .. math:: \frac1n \sum_i \frac{\partial \hat\mu}{\partial x_k}(x_i),
+
+        where above degree 0 each slope is the local polynomial's. A contrast is the fit at one
+        level less the fit at the first. Errors and intervals are made as in `get_prediction`.
+
+        References
+        ----------
+        Calonico, S., Cattaneo, M. D. and Farrell, M. H. (2018). On the effect of bias estimation on
+        coverage accuracy in nonparametric inference. Journal of the American Statistical
+        Association 113, 767-779.
         """
         if not isinstance(at, str):
             points = self._read(at)

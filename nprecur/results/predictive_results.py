@@ -26,12 +26,18 @@ class NPPredictiveResults(NPResults):
 
     @lists_options
     def get_forecast(self) -> PredictionResults:  # type: ignore[override]
-        """Forecast as `forecast` does, with intervals and the conditional variance.
+        r"""Forecast as `forecast` does, with intervals and the conditional variance.
 
         Returns
         -------
         PredictionResults
             ``conf_int()`` is for the expected return, and ``conf_int(obs=True)`` for the return.
+
+        Notes
+        -----
+        The forecast is direct, from the latest values of the predictors:
+
+        .. math:: E_T (r_{T+1} + \dots + r_{T+\tau}) = \hat\mu(x_T).
         """
         data = self._frame.data
         series = self._frame.series
