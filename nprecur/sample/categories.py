@@ -26,19 +26,13 @@ def read_values(column: Any, name: str, like: Values | None = None) -> Values:
     Dates become years. New values of a column are read `like` its old ones.
     """
     column = as_series(column) if isinstance(column, pd.Series) else column
-    if (
-        column.dtype.kind in "MO"
-        and not isinstance(like, pd.Categorical)
-        and column.dtype != "category"
-    ):
+    if isinstance(like, pd.Categorical):
+        return as_labels(column, like)
+    if column.dtype.kind in "MO" and column.dtype != "category":
         is_dated = pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date", "period")
         if is_dated and (dates := as_dates(pd.Index(column))) is not None:
             return in_years(dates)
-    if like is not None:
-        return (
-            as_labels(column, like) if isinstance(like, pd.Categorical) else to_floats(column, name)
-        )
-    if column.dtype.kind in "fiub" and not isinstance(column.dtype, pd.CategoricalDtype):
+    if like is not None or column.dtype.kind in "fiub":
         return to_floats(column, name)
     series = pd.Series(column)
     present = series.dropna().astype(object)

@@ -52,11 +52,9 @@ def as_dates(labels: pd.Index) -> Dates | None:
         elif isinstance(usual, datetime.date | np.datetime64):
             dates = pd.DatetimeIndex(pd.to_datetime(labels.astype(object), errors="coerce"))
         elif re.fullmatch(r"\s*[12]\d{3,7}(\.\d*)?\s*", str(usual)):
-            dates = _from_numbers(
-                pd.to_numeric(
-                    labels.astype(object) if labels.dtype.kind == "O" else labels, errors="coerce"
-                ).to_numpy(float, na_value=np.nan)
-            )
+            numbers = labels.astype(object) if labels.dtype.kind == "O" else labels
+            numbers = pd.to_numeric(numbers, errors="coerce")
+            dates = _from_numbers(numbers.to_numpy(float, na_value=np.nan))
         else:
             dates = _from_text(labels, usual.strip()) if isinstance(usual, str) else None
     except (ValueError, TypeError):
@@ -157,33 +155,29 @@ def _from_text(labels: pd.Index, usual: str) -> Dates | None:
     if not re.fullmatch(r"(?=.*\d\d)[-+/.,:\w ]{5,35}", usual):
         return None
     if _YEAR_FIRST.match(usual):
+        text = _stripped(labels)
         # Midnight with an offset is a local day, not an instant.
-        text = (
-            labels.astype(str)
-            .str.strip()
-            .str.replace(r"[T ]00:00:00(Z|[+-]\d\d:?\d\d)$", "", regex=True)
-        )
-        zoned = bool(text.str.contains(r":\d\d[.\d]*(?:Z|[+-]\d\d:?\d\d)$").any())
-        if zoned:
-            text = labels.astype(str).str.strip()
+        local = text.str.replace(r"[T ]00:00:00(Z|[+-]\d\d:?\d\d)$", "", regex=True)
+        zoned = bool(local.str.contains(r":\d\d[.\d]*(?:Z|[+-]\d\d:?\d\d)$").any())
+        text = text if zoned else local
         return pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=zoned))
     for pattern in (
         r"^(?P<year>\d{4})\W?[-:/MmQq](?P<part>\d\d?)$",
         r"^[Qq](?P<part>\d)\W?(?P<year>\d{4})$",
     ):
         if re.match(pattern, usual):
-            found = labels.astype(str).str.strip().str.extract(pattern).astype(float)
+            found = _stripped(labels).str.extract(pattern).astype(float)
             return _from_parts(found["year"].to_numpy(), found["part"].to_numpy())
+    if not re.match(r"\d|(?i:jan|feb|ma|apr|ju|aug|sep|oct|nov|dec)", usual):
+        return None
     separators = r"[-/., ]+"
-    forms = (
-        [form for form in _FORMATS if _fits(re.sub(separators, " ", usual), form)]
-        if re.match(r"\d|(?i:jan|feb|ma|apr|ju|aug|sep|oct|nov|dec)", usual)
-        else []
-    )
-    text = (
-        labels.astype(str).str.strip().str.replace(separators, " ", regex=True) if forms else labels
-    )
+    forms = [form for form in _FORMATS if _fits(re.sub(separators, " ", usual), form)]
+    text = _stripped(labels).str.replace(separators, " ", regex=True) if forms else labels
     return min((_read(text, form) for form in forms), key=_implausibility, default=None)
+
+
+def _stripped(labels: pd.Index) -> pd.Index:
+    return labels.astype(str).str.strip()
 
 
 def _fits(text: str, form: str) -> bool:

@@ -21,26 +21,20 @@ _MONTH_ANCHORS = (
 def future_labels(axis: TimeAxis, origin: int, steps: int) -> pd.Index:
     """Continue the dates from row `origin`, or count steps where they have no frequency."""
     labels = axis.labels
-    if labels is not None and axis.spacing.unit != "row":
-        dates = axis.dates if axis.is_dated else None
-        if axis.is_panel:
-            levels = [labels.get_level_values(k) for k in range(labels.nlevels)]
-            labels = next(
-                (
-                    level
-                    for level in levels[::-1]
-                    if dates is not None and as_dates(level) is not None
-                ),
-                levels[-1],
-            )
-        if dates is None:
-            return pd.Index(int(labels[origin]) + np.arange(1, steps + 1), name=labels.name)
-        future = _following(dates, axis.spacing, origin, steps)
-        if future is not None:
-            return (
-                future if labels.nlevels > 1 else written_like(future.rename(labels.name), labels)
-            )
-    return pd.RangeIndex(1, steps + 1, name="step")
+    counted = pd.RangeIndex(1, steps + 1, name="step")
+    if labels is None or axis.spacing.unit == "row":
+        return counted
+    dates = axis.dates if axis.is_dated else None
+    if axis.is_panel:
+        levels = [labels.get_level_values(k) for k in range(labels.nlevels)]
+        dated = [level for level in levels if dates is not None and as_dates(level) is not None]
+        labels = (dated or levels)[-1]
+    if dates is None:
+        return pd.Index(int(labels[origin]) + np.arange(1, steps + 1), name=labels.name)
+    future = _following(dates, axis.spacing, origin, steps)
+    if future is None:
+        return counted
+    return future if labels.nlevels > 1 else written_like(future.rename(labels.name), labels)
 
 
 def trend_at(axis: TimeAxis, table: pd.DataFrame) -> Floats:
@@ -48,17 +42,13 @@ def trend_at(axis: TimeAxis, table: pd.DataFrame) -> Floats:
     labels = axis.labels
     name = None if labels is None else labels.names[-1]
     given = pd.Index(table[name]) if name in table else table.index
+    is_numbered = len(table) > 1 and given.dtype.kind == "i"
     if labels is not None and axis.is_dated and (dates := as_dates(labels)) is not None:
         if (wanted := as_dates(given)) is not None and not wanted.hasnans:
             known = dates.dropna()
             counts = count_periods(known.append(like(wanted, known)), axis.spacing)
             return (counts[len(known) :] - counts[: len(known)].min()).astype(float)
-    elif (
-        labels is not None
-        and axis.spacing.unit != "row"
-        and len(table) > 1
-        and given.dtype.kind == "i"
-    ):
+    elif labels is not None and axis.spacing.unit != "row" and is_numbered:
         return (given - labels.get_level_values(-1).min()).to_numpy(float)
     raise ValueError(
         "exog needs an index like the data's, or a column 'trend' that counts periods from 0."
@@ -68,11 +58,9 @@ def trend_at(axis: TimeAxis, table: pd.DataFrame) -> Floats:
 def like(dates: Dates, model: Dates) -> Dates:
     """Express dates in the type of others."""
     if isinstance(model, pd.PeriodIndex):
-        return (
-            dates.asfreq(model.freq)
-            if isinstance(dates, pd.PeriodIndex)
-            else dates.tz_localize(None).to_period(model.freq)
-        )
+        if isinstance(dates, pd.PeriodIndex):
+            return dates.asfreq(model.freq)
+        return dates.tz_localize(None).to_period(model.freq)
     stamps = as_stamps(dates)
     return stamps.tz_convert(model.tz) if stamps.tz and model.tz else stamps.tz_localize(model.tz)
 
@@ -82,11 +70,8 @@ def _following(dates: Dates, spacing: Spacing, origin: int, steps: int) -> Dates
         ordinals = dates.asi8[origin] + spacing.step * np.arange(1, steps + 1)
         return pd.PeriodIndex.from_ordinals(ordinals, freq=dates.freq)
     stamps = as_stamps(dates)
-    known = (
-        stamps
-        if stamps.is_monotonic_increasing and stamps.is_unique
-        else stamps.dropna().unique().sort_values()
-    )
+    is_tidy = stamps.is_monotonic_increasing and stamps.is_unique
+    known = stamps if is_tidy else stamps.dropna().unique().sort_values()
     offset = _offset(known, spacing)
     if offset is None:
         return None
@@ -94,14 +79,10 @@ def _following(dates: Dates, spacing: Spacing, origin: int, steps: int) -> Dates
     if isinstance(offset, pd.offsets.Tick) and not isinstance(offset, pd.offsets.Day):
         future = pd.date_range(last + offset, periods=steps, freq=offset)
     else:  # Days follow the local calendar, on which a clock change can skip midnight.
-        local = pd.DatetimeIndex(_advance(last.tz_localize(None), offset, steps))
-        future = (
-            local.tz_localize(
-                stamps.tz, ambiguous=np.ones(steps, bool), nonexistent="shift_forward"
-            )
-            if stamps.tz
-            else local
-        )
+        future = pd.DatetimeIndex(_advance(last.tz_localize(None), offset, steps))
+        if stamps.tz:
+            is_summer = np.ones(steps, bool)
+            future = future.tz_localize(stamps.tz, ambiguous=is_summer, nonexistent="shift_forward")
     future = future.as_unit(stamps.unit)
     return future.to_period(dates.freq) if isinstance(dates, pd.PeriodIndex) else future
 

@@ -32,11 +32,8 @@ def read_points(data: Any, variables: Sequence[Variable]) -> tuple[Floats, pd.In
         term = variable.term
         values: Values
         if term is None:
-            values = read_values(
-                columns[k if None in needed else needed.index(name)],
-                name,
-                _ANY_LABELS if variable.levels else _ANY_NUMBERS,
-            )
+            column = columns[k if None in needed else needed.index(name)]
+            values = read_values(column, name, _ANY_LABELS if variable.levels else _ANY_NUMBERS)
         else:
             sources = {
                 source: read_values(columns[needed.index(source)], source, like)

@@ -58,11 +58,8 @@ class Observations(NamedTuple):
 
     def with_regressors(self, described: list[tuple[Variable, Floats]]) -> "Observations":
         """Replace the regressors and their values."""
-        x = (
-            side_by_side([values for _, values in described])
-            if described
-            else self.endog[:, None][:, :0]
-        )
+        columns = [values for _, values in described]
+        x = side_by_side(columns) if columns else self.endog[:, None][:, :0]
         return self._replace(exog=x, variables=tuple(variable for variable, _ in described))
 
 
@@ -96,16 +93,8 @@ def from_arrays(endog: Any, exog: Any, options: RowOptions) -> Observations:
     dates, units, weights = options.read(len(y.values), index, None)
     used = Contents([y.values, *(values for _, values in described)], None, units)
     axis = read_axis(index, dates, options.freq, None, used)
-    return Observations(
-        y.values,
-        y.values,
-        y.name,
-        (),
-        axis,
-        index is not None,
-        weights=weights,
-        source=options.source(),
-    ).with_regressors(described)
+    data = Observations(y.values, y.values, y.name, (), axis, index is not None)
+    return data._replace(weights=weights, source=options.source()).with_regressors(described)
 
 
 def from_formula(
@@ -144,15 +133,11 @@ def from_formula(
     order = axis.order()
     labels = axis.labels if order is None or axis.labels is None else axis.labels[order]
     derived: dict[str, Values] = {}
+    read = {name: column for term in every for name, column in term.columns.items()}
+    captured = {name: value for term in every for name, value in term.scope.items()}
     source = options.source() | {
-        "columns": {
-            name: column
-            for term in every
-            for name, column in term.columns.items()
-            if name not in timed.derived
-        },
-        "scope": {name: value for term in every for name, value in term.scope.items()}
-        | timed.constants,
+        "columns": {name: column for name, column in read.items() if name not in timed.derived},
+        "scope": captured | timed.constants,
     }
 
     def evaluate(term: Term) -> Values:
@@ -167,11 +152,10 @@ def from_formula(
         return _restrict(term.evaluate(term.columns, labels)[order.argsort()], wanted)
 
     for name, (code, lag) in timed.derived.items():
-        derived[name] = (
-            _earlier(lagged[name], evaluate(lagged[name]), axis, lag)
-            if code
-            else axis.trend(len(frame))
-        )
+        if code:
+            derived[name] = _earlier(lagged[name], evaluate(lagged[name]), axis, lag)
+        else:
+            derived[name] = axis.trend(len(frame))
     for term in terms if axis.is_panel else ():
         term.require_own_unit()
     y = evaluate(terms[0])

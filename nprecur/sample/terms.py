@@ -126,11 +126,9 @@ class Term:
             return fresh.evaluate({name: column[chosen] for name, column in self.columns.items()})
 
         seen = at(rows[is_known])
-        return (
-            seen
-            if is_known.all()
-            else join(seen, at(rows)[~is_known])[np.argsort(~is_known, kind="stable").argsort()]
-        )
+        if is_known.all():
+            return seen
+        return join(seen, at(rows)[~is_known])[np.argsort(~is_known, kind="stable").argsort()]
 
     def _functions(self, series: Mapping[str, pd.Series]) -> dict[str, Callable[..., Any]]:
         calls = iter(range(1 << 30))

@@ -111,40 +111,18 @@ def read_axis(
         times = levels[1] if dates is None else dates
     if rows.units is not None and rows.units[~rows.blank()].nunique() < 2:
         rows = rows._replace(units=None)
-    if (
-        rows.units is not None
-        and times is not None
-        and (dates is not None or not isinstance(labels, pd.MultiIndex))
-    ):
-        labels = (
-            pd.MultiIndex.from_arrays([rows.units, times])
-            if dates is not None or not times.is_unique
-            else labels
-        )
+    if rows.units is not None and times is not None:
+        identifies_rows = dates is None and (isinstance(labels, pd.MultiIndex) or times.is_unique)
+        labels = labels if identifies_rows else pd.MultiIndex.from_arrays([rows.units, times])
     plain = isinstance(times, pd.RangeIndex) and times.step == 1 and times.start < 170001
     stamps = None if times is None or plain else as_dates(times)
-    if (
-        stamps is not None
-        and dates is None
-        and rows.units is None
-        and not stamps.is_unique
-        and _are_years_of_rows(stamps)
-    ):
+    if stamps is not None and dates is None and rows.units is None and _are_years_of_rows(stamps):
         stamps = None
     if times is not None and stamps is not None:
-        for row in (
-            np.flatnonzero(stamps.isna() & times.to_flat_index().notna() & ~rows.blank())[:1]
-            if stamps.hasnans
-            else ()
-        ):
-            label = times[row : row + 1].tolist()[0]
-            raise ValueError(
-                f"The row labelled {label!r}, at position {row}, has values but is not dated like "
-                "the others. Drop it, and any like it."
-            )
-        axis = _on_dates(
-            TimeAxis(labels, description="index" if dates is None else "dates"), stamps, freq, rows
-        )
+        if stamps.hasnans:
+            _require_dated(times, stamps.isna() & ~rows.blank())
+        axis = TimeAxis(labels, description="index" if dates is None else "dates")
+        axis = _on_dates(axis, stamps, freq, rows)
     elif freq is not None:
         raise ValueError("freq needs dates to count. Give the data a date index, or pass dates=.")
     elif times is not None and (dates is not None or levels is not None):
@@ -155,6 +133,14 @@ def read_axis(
     if dates is not None and (axis.objection or "").endswith(_PANEL):
         axis.require()
     return axis
+
+
+def _require_dated(times: pd.Index, unread: Flags) -> None:
+    for row in np.flatnonzero(unread & times.to_flat_index().notna())[:1]:
+        raise ValueError(
+            f"The row labelled {times[row : row + 1].tolist()[0]!r}, at position {row}, has values "
+            "but is not dated like the others. Drop it, and any like it."
+        )
 
 
 def _unit_and_date(index: pd.Index | None) -> tuple[pd.Index, pd.Index] | None:
@@ -180,14 +166,10 @@ def _on_dates(axis: TimeAxis, dates: Dates, freq: Any, rows: Contents) -> TimeAx
     undated = dates.isna().copy()
     if spacing.unit == "date" and (blank := rows.blank()).any() and is_daily(known):
         # A few days without any value are a holiday, which is not a period at all.
-        closed = (
-            pd.Series((blank & (True if rows.wanted is None else rows.wanted))[~undated])
-            .groupby(periods)
-            .all()
-        )
-        holidays = (
-            closed & (closed.groupby((~closed).cumsum()).transform("sum") <= _LONGEST_HOLIDAY)
-        ).to_numpy()
+        empty = blank if rows.wanted is None else blank & rows.wanted
+        closed = pd.Series(empty[~undated]).groupby(periods).all()
+        lengths = closed.groupby((~closed).cumsum()).transform("sum")
+        holidays = (closed & (lengths <= _LONGEST_HOLIDAY)).to_numpy()
         undated[~undated] = holidays[periods]
         periods = (periods - holidays.cumsum()[periods])[~holidays[periods]]
     return _counted(axis, periods, undated, rows)
@@ -200,22 +182,13 @@ def _counted(axis: TimeAxis, known: Integers, undated: Flags, rows: Contents) ->
     blank = rows.blank()
     periods = np.zeros(len(undated), np.int64)
     periods[~undated] = known - known.min(initial=known[0] if len(known) else 0)
-    aside = undated | (blank & pd.Index(periods).duplicated(keep=False))
-    if rows.units is not None:
-        units = rows.units.factorize()[0]
-        for row in np.flatnonzero((units < 0) & ~blank)[:1]:
-            raise ValueError(
-                f"groups is missing at position {row}. Drop that row, or name its unit."
-            )
-        aside = (
-            undated
-            | (units < 0)
-            | (blank & pd.Index(periods + units * UNIT_STRIDE).duplicated(keep=False))
-        )
-        periods += units * UNIT_STRIDE
+    units = np.zeros_like(periods) if rows.units is None else rows.units.factorize()[0]
+    for row in np.flatnonzero((units < 0) & ~blank)[:1]:
+        raise ValueError(f"groups is missing at position {row}. Drop that row, or name its unit.")
+    periods += units * UNIT_STRIDE
     # Blank rows, such as a file's last line or a panel's other firms, are put out of the way.
-    periods[aside & blank] = periods.max() + 2 * np.arange(1, (aside & blank).sum() + 1)
-    problem = None
+    aside = blank & (undated | (units < 0) | pd.Index(periods).duplicated(keep=False))
+    periods[aside] = periods.max() + 2 * np.arange(1, aside.sum() + 1)
     if (undated & ~blank).any():
         position = (undated & ~blank).argmax()
         problem = f"The date at position {position} is missing. Drop that row, or fill in its date."
@@ -225,13 +198,11 @@ def _counted(axis: TimeAxis, known: Integers, undated: Flags, rows: Contents) ->
             f"Duplicate dates: {row_name(axis.labels, repeated.argmax())} falls in the same period "
             f"as another row. Drop or combine such rows. {advice}"
         )
-    if problem and rows.units is not None:
+    else:
+        return axis._replace(periods=periods, is_panel=rows.units is not None)
+    if rows.units is not None:
         raise ValueError(problem)
-    return (
-        axis._replace(objection=problem)
-        if problem
-        else axis._replace(periods=periods, is_panel=rows.units is not None)
-    )
+    return axis._replace(objection=problem)
 
 
 def _in_row_order(labels: pd.Index | None, frame: pd.DataFrame | None, rows: Contents) -> TimeAxis:
@@ -294,24 +265,19 @@ def _times_beside(
     labels: pd.Index | None, frame: pd.DataFrame | None
 ) -> Iterator[tuple[str, pd.Index]]:
     """Yield the index and the columns that hold dates, or numbers that can only be times."""
-    found = (
-        {}
-        if labels is None or isinstance(labels, pd.RangeIndex | pd.MultiIndex)
-        else {"index": labels}
-    )
+    found = {}
+    if labels is not None and not isinstance(labels, pd.RangeIndex | pd.MultiIndex):
+        found["index"] = labels
     by_name = {}
-    for k, (name, dtype) in enumerate(
-        () if frame is None else zip(frame.columns, frame.dtypes.to_numpy(), strict=True)
-    ):
-        if frame is not None and (dtype.kind in "MOU" or _TIME_NAME.fullmatch(str(name).lower())):
-            found[f"column {name!r}"] = by_name[str(name).lower()] = pd.Index(frame.iloc[:, k])
+    if frame is not None:
+        for k, (name, dtype) in enumerate(zip(frame.columns, frame.dtypes.to_numpy(), strict=True)):
+            if dtype.kind in "MOU" or _TIME_NAME.fullmatch(str(name).lower()):
+                found[f"column {name!r}"] = by_name[str(name).lower()] = pd.Index(frame.iloc[:, k])
     part = by_name.get("month", by_name.get("quarter"))
-    if (
-        part is not None
-        and "year" in by_name
-        and (both := from_year_and_part(by_name["year"], part)) is not None
-    ):
-        yield f"column {part.name!r} with its year", both
+    if part is not None and "year" in by_name:
+        both = from_year_and_part(by_name["year"], part)
+        if both is not None:
+            yield f"column {part.name!r} with its year", both
     for name, values in found.items():
         if (dates := as_dates(values)) is not None:
             yield name, dates
@@ -323,8 +289,8 @@ def _times_beside(
 
 def _are_years_of_rows(dates: Dates) -> bool:
     """Tell whether dates are years that each have their quarters, months, weeks or days."""
-    rows = dates.value_counts().median()
-    return dates.dtype == "period[Y-DEC]" and (rows in (4, 12, 52) or 240 < rows < 367)
+    rows = dates.value_counts().median() if dates.dtype == "period[Y-DEC]" else 0
+    return rows in (4, 12, 52) or 240 < rows < 367
 
 
 def _is_whole(labels: pd.Index) -> bool:
