@@ -46,8 +46,6 @@ def evaluate(
 ) -> ForecastTable:
     r"""Compare any forecasts with a benchmark.
 
-    .. math:: R^2_{OS} = 1 - \sum_t (y_t - \hat y_t)^2 \Big/ \sum_t (y_t - \bar y_t)^2
-
     Parameters
     ----------
     actual : array_like
@@ -66,6 +64,15 @@ def evaluate(
     -------
     ForecastTable
         A row for each forecaster, within each group.
+
+    Notes
+    -----
+    For outcomes y, a forecast f and the benchmark g,
+
+    .. math:: R^2_{OS} = 1 - \sum_t (y_t - f_t)^2 \Big/ \sum_t (y_t - g_t)^2.
+
+    Diebold and Mariano's statistic is the t-ratio of the mean of :math:`(y-g)^2-(y-f)^2`, and Clark
+    and West's that of :math:`2(y-g)(f-g)`. Both use ``2*(horizon-1)`` Newey-West lags.
 
     References
     ----------
@@ -87,7 +94,7 @@ def evaluate(
 
 
 def gather(actual: Any, forecasts: Any, benchmark: Any) -> tuple[pd.DataFrame, Integers]:
-    """Return the outcomes, the forecasts and the benchmark side by side in time order, with dates."""
+    """Return the outcomes, forecasts and benchmark side by side in time order, with dates."""
     columns, names, _ = split_columns(forecasts, "forecasts")
     named = {
         name or ("forecast" if len(names) == 1 else f"forecast{k}"): column
@@ -108,7 +115,8 @@ def gather(actual: Any, forecasts: Any, benchmark: Any) -> tuple[pd.DataFrame, I
         or len(set(names) - {None}) < len([name for name in names if name])
     ):
         raise ValueError(
-            "actual and benchmark must each be one column, and forecasts one or more with distinct names."
+            "actual and benchmark must each be one column, and forecasts one or more with "
+            "distinct names."
         )
     parts = [("actual", first[0]), *named.items(), ("benchmark", last[0])]
     index = next(
@@ -154,7 +162,8 @@ def groups_of(by: Any, index: pd.Index, size: int) -> pd.Index | None:
             index = as_stamps(own)
         if not by.index.is_unique or not index.isin(by.index).any():
             raise ValueError(
-                "by cannot be matched with the origins by its index. Give it one value for each date."
+                "by cannot be matched with the origins by its index. Give it one value for "
+                "each date."
             )
         by = by.reindex(index)
     if np.ndim(by) != 1 or len(by) != size:

@@ -55,8 +55,6 @@ def economic_value(
 ) -> EconomicValue:
     r"""Find the fee that an investor would pay for a forecast, the paper's Eq. (26).
 
-    .. math:: \sum_t U(R_t - \Phi) = \sum_t U(R^b_t), \qquad U(R) = R - \frac{\gamma}{2 (1 + \gamma)} R^2
-
     Parameters
     ----------
     results_or_backtest : BacktestResults, NPResults, DataFrame or tuple
@@ -89,7 +87,8 @@ def economic_value(
     Returns
     -------
     EconomicValue
-        It has ``fee``, ``fee_se``, ``performance``, ``weights``, ``summary()`` and ``plot_wealth()``.
+        It has ``fee``, ``fee_se``, ``performance``, ``weights``, ``summary()`` and
+        ``plot_wealth()``.
 
     Raises
     ------
@@ -97,10 +96,27 @@ def economic_value(
         If returns are plainly in percent, or the frequency is unknown. If Eq. (26) has no root,
         asking for the fee raises it.
 
+    Notes
+    -----
+    An investor holds the share w in stocks that maximises the expected utility U. In the default
+    convention, for an excess return R with the forecast mean mu and variance sigma squared,
+
+    .. math::
+
+        w = \frac{\mu}{\gamma (\sigma^2 + \mu^2)}, \qquad
+        U(v) = v - \frac{\gamma}{2 (1 + \gamma)} v^2, \qquad v = 1 + w R.
+
+    The fee Delta leaves the investor as well off as the benchmark's:
+
+    .. math:: \sum_t U(v_t - \Delta) = \sum_t U(v^b_t).
+
     References
     ----------
     Fleming, J., Kirby, C. and Ostdiek, B. (2001). The economic value of volatility timing. Journal
     of Finance 56, 329-352.
+
+    Bandi, F. M., Corradi, V. and Wilhelm, D. (2016). Possibly nonstationary cross-validation.
+    cemmap working paper CWP11/16.
     """
     source = results_or_backtest
     gammas = _read_gammas(gamma)
@@ -188,7 +204,8 @@ def _of_model(source: Any, model: AnyModel, simple: bool, paper: bool) -> _Belie
         record = source.record
         if not as_fitted and (simple or paper):
             raise ValueError(
-                "A combination cannot be refitted, so it needs log returns, or simple ones at horizon 1."
+                "A combination cannot be refitted, so it needs log returns, or simple ones at "
+                "horizon 1."
             )
         table = record.table if as_fitted else _as_simple(record.table)
         return _Beliefs(table, record.periods, record.steps, axis, record.description)
@@ -272,7 +289,8 @@ def _as_simple(table: pd.DataFrame) -> pd.DataFrame:
 def _model_of(source: Any) -> AnyModel:
     if not isinstance(source, NPResults | BacktestResults):
         raise TypeError(
-            f"economic_value takes fitted results, a backtest or a frame of forecasts; got {type(source)}."
+            f"economic_value takes fitted results, a backtest or a frame of forecasts; "
+            f"got {type(source)}."
         )
     model = cast(AnyModel, source.model)
     if isinstance(model, NPAutoReg) or not (

@@ -1,4 +1,4 @@
-"""A formula's terms as an estimator needs them: smooths by their regressors, and patsy's columns."""
+"""A formula's terms for an estimator: smooths by their regressors, and patsy's columns."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,9 +11,8 @@ from .. import limits
 from ..arrays import Floats
 from ..estimators.terms_fit import Layout, Smooth
 from ..kinds import CONTINUOUS, Effect
-from .model_frame import ModelFrame
+from .model_frame import MOST_LEVELS, ModelFrame
 
-_MOST_LEVELS = 60  # a category with more is absorbed, and its effects are not reported
 _TANGLED = 0.97
 
 
@@ -45,7 +44,7 @@ class Terms:
         absorbed = [
             effect
             for effect in alone
-            if len(self._levels.get(effect.regressors[0], ())) > _MOST_LEVELS
+            if len(self._levels.get(effect.regressors[0], ())) > MOST_LEVELS
         ]
         self.held = absorbed + [
             e for e in alone if e.regressors[0] in by and e.codings in (("_x",), ("C(_x)",))
@@ -95,7 +94,8 @@ class Terms:
         for effect, others, share in self._overlaps(curved=False):
             if share > 1 - 1e-10 and effect.codings is not None:
                 raise ValueError(
-                    f"The data cannot tell {effect.label} from {others}: they are collinear. Drop one."
+                    f"The data cannot tell {effect.label} from {others}: they are collinear. "
+                    "Drop one."
                 )
 
     def tangles(self) -> Iterator[str]:
@@ -107,8 +107,9 @@ class Terms:
                     other.label for other in self.smooth + self._effects if other.label in others
                 }
                 yield (
-                    f"The data can hardly tell {effect.label} from {others}, which explains {share:.1%} "
-                    "of it. Their sum is well estimated, but not their separate effects."
+                    f"The data can hardly tell {effect.label} from {others}, which explains "
+                    f"{share:.1%} of it. Their sum is well estimated, but not their separate "
+                    "effects."
                 )
 
     def _smooths(self) -> tuple[Smooth, ...]:
@@ -123,7 +124,8 @@ class Terms:
                     other.regressors
                 ):
                     raise ValueError(
-                        f"The data cannot tell {effect.label} from {other.label}: a joint kernel holds each regressor's own effect. Drop one."
+                        f"The data cannot tell {effect.label} from {other.label}: a joint kernel "
+                        "holds each regressor's own effect. Drop one."
                     )
             groups.setdefault(frozenset(effect.regressors), []).append(effect)
         limits.SMOOTHS.check(len(groups), f"The number of smooth terms, {len(groups)},")
@@ -143,8 +145,7 @@ class Terms:
             if k in self._levels:  # A level that a backtest has not yet seen counts as the first.
                 codes = pd.Index(self._levels[k]).get_indexer(column).clip(0)
                 levels = [
-                    _plain_level(level)
-                    for level in self._frame.variables[k].labels(self._levels[k])
+                    plain_level(level) for level in self._frame.variables[k].labels(self._levels[k])
                 ]
                 data[f"_x{k}_"] = pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
         return data
@@ -186,7 +187,7 @@ class Terms:
         }
 
     def _overlaps(self, curved: bool) -> Iterator[tuple[Effect, str, float]]:
-        """Yield each term, those that explain most of one of its columns, and the share explained."""
+        """Yield each term, those that explain most of one of its columns, and their share of it."""
         x = self._x[:: 1 + len(self._x) // 2000] if curved else self._x
         design = self.design(x)
         own = {effect: design[:, place] for effect, place in self.linear.items()}
@@ -225,6 +226,6 @@ def _unit_columns(columns: Floats) -> Floats:
     return columns / np.sqrt((columns * columns).sum(axis=0)).clip(1e-300)
 
 
-def _plain_level(level: object) -> object:
+def plain_level(level: object) -> object:
     """Write a whole number as patsy would, had it not been read as a float."""
     return int(level) if isinstance(level, float) and level.is_integer() else level

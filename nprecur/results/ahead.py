@@ -57,7 +57,8 @@ def look_ahead(frame: ModelFrame, steps: int, exog: Any) -> list[Ahead]:
                         f"{row_name(axis.labels, origin)}, but some are missing. Fill them in."
                     )
                 raise ValueError(
-                    f"The forecast needs {name!r} at {row_name(labels, step - lag)}. Pass its future values as exog=."
+                    f"The forecast needs {name!r} at {row_name(labels, step - lag)}. Pass its "
+                    "future values as exog=."
                 )
         if axis.is_panel:
             unit = pd.Index(
@@ -68,6 +69,12 @@ def look_ahead(frame: ModelFrame, steps: int, exog: Any) -> list[Ahead]:
         shift = max(frame.lags) if axis.periods is None else 0
         found.append(Ahead(Start(known, own, period - shift), origin, labels))
     return found
+
+
+def labels_of(futures: list[Ahead]) -> pd.Index:
+    """Return each unit's steps in turn."""
+    first, *others = (future.labels for future in futures)
+    return first.append(others) if others else first
 
 
 def _outside(frame: ModelFrame, k: int, place: int, labels: pd.Index, exog: Any) -> Floats:

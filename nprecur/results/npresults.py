@@ -48,7 +48,7 @@ class NPResults(Hypotheses, Forecasting):
 
     @lists_options
     def get_effect(self, term: str | int, points: int = 100) -> PredictionResults:
-        """Evaluate one term on an even grid.
+        r"""Evaluate one term on an even grid.
 
         Parameters
         ----------
@@ -64,6 +64,12 @@ class NPResults(Hypotheses, Forecasting):
         -------
         PredictionResults
             Indexed by the term's regressors.
+
+        Notes
+        -----
+        The effect of a term in x, with the other regressors held at any z, is
+
+        .. math:: \hat m(x) = \hat\mu(x, z) - \frac1n \sum_i \hat\mu(x_i, z).
 
         References
         ----------
@@ -163,9 +169,10 @@ class NPResults(Hypotheses, Forecasting):
         """
         from .summary import summarise
 
-        return summarise(
-            self.core, read_alpha(alpha), title or f"{type(self.model).__name__} Results"
-        )
+        title = title or f"{type(self.model).__name__} Results"
+        # Only an autoregression has the option.
+        could_choose_lags = not getattr(self.model, "chooses_lags", True)
+        return summarise(self.core, read_alpha(alpha), title, could_choose_lags)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the results, with the data that they use, for `nprecur.load`.

@@ -43,11 +43,6 @@ class Term:
         return next(iter(self.columns)) if parse(self.code).bare and self.columns else None
 
     @property
-    def name(self) -> str:
-        """What the term is called in output."""
-        return self.bare_column or self.code
-
-    @property
     def is_row_wise(self) -> bool:
         """Whether each value is certain to depend on its own row alone."""
         return parse(self.code).is_row_wise(self.scope)
@@ -119,7 +114,8 @@ class Term:
             r"\.(shift|diff|pct_change|rolling|ewm|expanding|cum\w+|[fb]fill)\(", self.code
         ):
             raise ValueError(
-                f"In a panel, {found[1]} in {self.code!r} would cross units. Use lag(), or make it a column."
+                f"In a panel, {found[1]} in {self.code!r} would cross units. Use lag(), or "
+                "make it a column."
             )
 
     def as_known(self, rows: Integers, is_known: Flags) -> Values:
@@ -130,11 +126,9 @@ class Term:
             return fresh.evaluate({name: column[chosen] for name, column in self.columns.items()})
 
         seen = at(rows[is_known])
-        return (
-            seen
-            if is_known.all()
-            else join(seen, at(rows)[~is_known])[np.argsort(~is_known, kind="stable").argsort()]
-        )
+        if is_known.all():
+            return seen
+        return join(seen, at(rows)[~is_known])[np.argsort(~is_known, kind="stable").argsort()]
 
     def _functions(self, series: Mapping[str, pd.Series]) -> dict[str, Callable[..., Any]]:
         calls = iter(range(1 << 30))
