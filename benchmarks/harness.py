@@ -22,6 +22,28 @@ def seconds(*jobs, budget=0.5):
     return best
 
 
+def after(prepare, call, budget=0.15, patience=1.5):
+    """Return the best time of a call on something new each time, so that nothing is cached.
+
+    The first call may compile, so it is repeated unless it outlasts the `patience`.
+    """
+    best = np.inf
+    start = time.perf_counter()
+    for count in range(1000):
+        subject = prepare()
+        before = time.perf_counter()
+        call(subject)
+        best = min(best, time.perf_counter() - before)
+        if time.perf_counter() - start > (budget if count else patience):
+            break
+    return best
+
+
+def duration(took):
+    value, unit = (took, "s") if took >= 0.9995 else (took * 1e3, "ms")
+    return f"{value:.{1 if value < 9.95 else 0}f} {unit}" if value > 1 else f"{value:.2f} {unit}"
+
+
 def peak_bytes(job):
     tracemalloc.start()
     job()

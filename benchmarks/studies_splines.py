@@ -9,7 +9,7 @@ from inputs import DECILES, ar1, arma, goyal_welch, standardised, walk
 
 import nprecur as npr
 
-# The default's constants were set on these shapes.
+# The default's constants were set on these shapes, and two of them on the next ten too.
 SHAPES = {
     "none": np.zeros_like,
     "weak slope": lambda z: 0.15 * z,
@@ -22,7 +22,7 @@ SHAPES = {
     "step": lambda z: 1.5 * (z > 0.2),
     "chirp": lambda z: 1.5 * np.sin(2.2 * np.exp(0.9 * np.minimum(z, 2.2))),
 }
-UNSEEN = {
+MORE_SHAPES = {
     "softplus": lambda z: np.logaddexp(0, 2 * z),
     "logistic": lambda z: 3 / (1 + np.exp(np.clip(1 - 2 * z, -99, 99))),
     "signed root": lambda z: 1.2 * np.sign(z) * abs(z) ** 0.5,
@@ -34,7 +34,20 @@ UNSEEN = {
     "faint hump": lambda z: 0.5 * np.exp(-z * z / 2),
     "saturation": lambda z: 1.2 * np.arcsinh(2 * z),
 }
-ROUGH = "kink", "step", "signed root", "dead zone"
+UNSEEN = {
+    "arctangent": lambda z: 1.3 * np.arctan(1.5 * z - 0.5),
+    "hyperbola": lambda z: 1.4 * np.hypot(z - 0.3, 0.5),
+    "peak": lambda z: 2.5 / (1 + 4 * (z + 0.2) ** 2),
+    "ripple": lambda z: 0.8 * z * np.exp(-z * z / 4) + 0.5 * np.cos(2.5 * z),
+    "Gompertz": lambda z: 2.5 * np.exp(-np.exp(np.clip(-1.5 * z, -9, 9))),
+    "two terraces": lambda z: np.tanh(4 * z + 2) + 0.7 * np.tanh(4 * z - 3),
+    "gentle slope": lambda z: 0.4 * z,
+    "dip on a slope": lambda z: 0.7 * z - 1.5 * np.exp(-2 * (z - 0.5) ** 2),
+    "wave": lambda z: 0.9 * np.sin(2 * z + 1),
+    "ceiling": lambda z: 1.5 * np.minimum(z, 0.7),
+}
+EVERY_SHAPE = SHAPES | MORE_SHAPES | UNSEEN
+ROUGH = "kink", "step", "signed root", "dead zone", "ceiling"
 REGRESSORS = {
     "AR(0.5)": lambda rng, n: arma(rng, n, [0.5]),
     "walk": walk,
@@ -52,7 +65,7 @@ def spline(y, x):
 
 def against_spline(shape, regressor, n, seed):
     """Return the default's and the spline's squared error, coverage and width."""
-    rng, mean = np.random.default_rng([seed, n]), (SHAPES | UNSEEN)[shape]
+    rng, mean = np.random.default_rng([seed, n]), EVERY_SHAPE[shape]
     z = standardised(REGRESSORS[regressor](rng, n))
     y = mean(z) + rng.standard_normal(n)
     ours, theirs, at = npr.NPRegression(y, z).fit(), spline(y, z), np.quantile(z, DECILES)
@@ -69,7 +82,7 @@ def against_spline(shape, regressor, n, seed):
     ]
 
 
-def splines(shapes=(SHAPES, UNSEEN)):
+def splines(shapes=(SHAPES, MORE_SHAPES, UNSEEN)):
     """Mean ASE over mgcv-rust's, as geometric means over four regressors; and 95% intervals."""
 
     def row(name, cells):
@@ -124,7 +137,7 @@ def additive_sample(name, rho, n, seed):
     rng, shapes = np.random.default_rng([seed, n]), ADDITIVE[name]
     shocks = rng.standard_normal((len(shapes), n)) + rng.standard_normal(n)
     x = np.array([standardised(ar1(each, rho)) for each in shocks])
-    mean = sum((SHAPES | UNSEEN)[shape](z) for shape, z in zip(shapes, x, strict=True))
+    mean = sum(EVERY_SHAPE[shape](z) for shape, z in zip(shapes, x, strict=True))
     return mean + rng.standard_normal(n), mean, np.ascontiguousarray(x.T)
 
 

@@ -242,7 +242,7 @@ def persistent_forecasts():
 
 
 def variances():
-    """Out-of-sample QLIKE less a constant variance's, and the least volatility over the constant."""
+    """Out-of-sample QLIKE less a constant variance's, and the least volatility over that."""
     monthly, days = goyal_welch(), daily().dropna()
     cases = {
         name: (monthly["ret"], monthly[name], "1946-12") for name in monthly.columns.drop("ret")

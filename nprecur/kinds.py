@@ -4,6 +4,7 @@ Regressors are always a matrix with a column for each. A category is its level's
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +37,13 @@ class Effect(NamedTuple):
     codings: tuple[str, ...] | None = None
 
 
+@lru_cache
 def flat_bandwidth(kinds: Kinds) -> Bandwidth:
     """Return the bandwidth that gives every row the same weight."""
     return tuple(math.inf if kind == CONTINUOUS else 1.0 for kind in kinds)
 
 
+@lru_cache
 def every_bandwidth(kinds: Kinds) -> Box:
     """Return all the bandwidths that the regressors can have."""
     return tuple((0.0, widest) for widest in flat_bandwidth(kinds))

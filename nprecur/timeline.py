@@ -8,6 +8,14 @@ from .lazy import cached_property
 UNIT_STRIDE = 1 << 38
 
 
+def slots_of(periods: Integers, reach: int) -> Integers:
+    """Number periods from zero, keeping distances up to `reach` and shortening longer gaps."""
+    order = periods.argsort(kind="stable")
+    slots = np.zeros(len(periods), np.int64)
+    slots[order[1:]] = np.minimum(np.diff(periods[order]), reach + 1).cumsum()
+    return slots
+
+
 class Timeline:
     """The period of each row, for sums over neighbours in time.
 
@@ -60,14 +68,10 @@ class Timeline:
         return Timeline(len(periods), None if unbroken else periods, self.is_panel)
 
     def slots(self, reach: int) -> Integers:
-        """Number the rows from zero, keeping distances up to `reach` and shortening longer gaps."""
+        """Number the rows as `slots_of` does."""
         if self.periods is None:
             return np.arange(self.size, dtype=np.int64)
-        order = self.order
-        steps = np.minimum(np.diff(self.periods[order]), reach + 1)
-        slots = np.zeros(self.size, np.int64)
-        slots[order[1:]] = steps.cumsum()
-        return slots
+        return slots_of(self.periods, reach)
 
     def lay_out(self, values: Floats, reach: int, fill: float = 0.0) -> Floats:
         """Put the last axis of `values` in time order, with `fill` in the gaps."""

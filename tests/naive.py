@@ -203,8 +203,11 @@ class Inference:
         for degree in (2, 0):
             ell = matrix(self.x, points, self.xi, self.kernel, degree)
             se = errors(ell, covariance)
-            limits += [ell @ squares - q * se, ell @ squares + q * se]
-        return se, *(centre * np.exp(end(limits, axis=0) / centre - 1) for end in (np.min, np.max))
+            ratio = ell @ squares / centre
+            gap = np.where(ratio > 1, np.log(np.maximum(ratio, 1)), ratio - 1)
+            margin = q * se / np.maximum(ell @ squares, centre)
+            limits += [gap - margin, gap + margin]
+        return se, *(centre * np.exp(end(limits, axis=0)) for end in (np.min, np.max))
 
 
 def errors(ell, covariance):
@@ -401,7 +404,7 @@ def warp(x):
     counts = np.maximum(1 - abs(x - nodes[:, None]) / step, 0).sum(axis=1)
     apart = np.subtract.outer(*[np.arange(len(nodes))] * 2)
     density = (np.exp(-((apart / 4) ** 2) / 2) * (abs(apart) <= 16)) @ counts
-    speeds = (density + 0.015 * density.max()) ** 0.6
+    speeds = (density + 0.015 * density.max()) ** 0.55
     speeds /= np.exp(np.average(np.log(speeds), weights=counts))
 
     def slope(at):

@@ -21,9 +21,10 @@ from nprecur.__main__ import main
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "__main__", "sklearn", "replication", "simulation", "evaluation", "datasets", "models", "results",
-    "report", "frames", "inference", "estimators", "bandwidth", "sums", "sample", "timeline", "kinds",
-    "limits", "options", "files", "progress", "blas", "alerts", "lazy", "arrays",
+    "__main__", "sklearn", "replication", "simulation", "evaluation", "datasets", "models",
+    "results", "report", "frames", "inference", "estimators", "bandwidth", "sums", "sample",
+    "timeline", "kinds", "limits", "options", "files", "progress", "blas", "alerts", "lazy",
+    "arrays",
 ]  # fmt: skip
 CONFINED = {
     "numba": {"sums"},
@@ -108,7 +109,7 @@ def test_docstring_examples():
     assert sum(outcome.failed for outcome in outcomes) == 0
 
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from ..sums.series import filter_columns, lagged_products
 from ..timeline import Timeline
 
 LONGEST_LAG = 54  # a year of weeks, and a little more
-_SEASONS = (4, 5, 7, 12, 24, 52)
+SEASONS = (4, 5, 7, 12, 24, 52)
 _AVERAGES = (5, 22, 54)  # means over this many lags stand in for a long memory
 _MOST_ROWS = 20_000  # the latest this many settle a few coefficients well enough
 _MOST_PATTERNS = 8
@@ -91,7 +91,7 @@ def longest_lag(timeline: Timeline) -> int:
 def _candidates(order: int) -> tuple[Floats, Floats]:
     """Return every pattern, and how much more evidence it needs than the first lag."""
     lags = np.arange(1, order + 1)
-    surprise = np.where(np.isin(lags, _SEASONS), 2.5, 3 * np.log(lags))
+    surprise = np.where(np.isin(lags, SEASONS), 2.5, 3 * np.log(lags))
     averages = [(lags <= length) / length for length in _AVERAGES if length <= order]
     return np.vstack([np.eye(order), *averages]), np.append(surprise, [2.5] * len(averages))
 

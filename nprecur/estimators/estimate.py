@@ -12,6 +12,7 @@ from .regression import Regression
 from .variance import PaperVariance, SafeVariance, Variance, honest_residuals
 
 _NARROWER = 0.5
+_TRENDING = 0.9  # a correlation with time
 
 
 class Estimate:
@@ -59,9 +60,13 @@ class Estimate:
     def support(self) -> tuple[float, float]:
         """The limits that the response plainly respects, as counts and shares do."""
         y = self.regression.y
-        # A positive series on its own past may be on its way down through zero.
-        is_floored = y.min() == 0 or (y.min() > 0 and (not self.rows.own_lags or not (y % 1).any()))
-        return 0.0 if is_floored else -np.inf, 1.0 if is_floored and y.max() == 1 else np.inf
+        dates = self.rows.timeline.dates
+        # A series that follows time or its own past may be on its way through either limit.
+        if y.min() < 0 or not np.ptp(y) or abs(np.corrcoef(y, dates)[0, 1]) > _TRENDING:
+            return -np.inf, np.inf
+        if y.min() > 0 and self.rows.own_lags and (y % 1).any():
+            return -np.inf, np.inf
+        return 0.0, 1.0 if y.max() == 1 and np.count_nonzero(y == 1) > 1 else np.inf
 
     def settled(self) -> tuple[Request, Request]:
         """Return requests for the same choices, so that other data need no search."""

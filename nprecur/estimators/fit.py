@@ -129,6 +129,12 @@ class Fit(ABC):
         """The response less the fit."""
         return self.y - self.fitted
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the residuals are only rounding, so that patterns in them mean nothing."""
+        size = 1e-12 * np.ptp(self.y) + 4e-16 * abs(self.y[0])
+        return bool(dot(self.residuals, self.residuals) <= len(self.y) * size * size)
+
     @cached_property
     def freedom(self) -> float:
         """The effective number of parameters."""

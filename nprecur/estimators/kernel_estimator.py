@@ -126,7 +126,10 @@ class KernelEstimator(Estimator):
         rounding = _ROUNDING * np.ptp(self.y) ** 2
         squares = [mean_square(fit.residuals, space.rows) + rounding for fit in (level, change)]
         extra = level.freedom - len(space.continuous)
-        charge = (_UNIT_ROOT + PER_PARAMETER * extra) * inflation(level, dependence)
+        charge = _UNIT_ROOT + PER_PARAMETER * extra
+        if space.rows.timeline.autocorrelations(change.residuals, 1)[0] > 0:
+            # A slowly moving drift would pass for an effect of the level.
+            charge *= inflation(level, dependence)
         return choice if squares[1] > squares[0] * math.exp(min(charge / len(self.y), 99)) else walk
 
 

@@ -16,6 +16,9 @@ from .local_fit import Space
 # What a fit is charged, in error variances: for each degree of freedom, and for its kind.
 PER_PARAMETER = 2.5
 ENTRY = {"constant": 0.0, "line": -0.4, "parabola": 3.0, "curve": 4.0}
+# Once x plainly matters, a bend is no surprise, and a curve gets most of its charge back.
+_PLAIN = 20
+_REBATE = 3.0
 _DECISIVE = 60  # error variances that no few outliers are likely to explain
 _CAP = 3.5  # times the usual size
 _CLOSE = 7.0  # error variances
@@ -125,6 +128,9 @@ class Ladder:
         if dependence is None or dependence.pairs is None:
             room = np.maximum(1 - PER_PARAMETER / 2 * charged / self._size, 1e-3)
             scores = squares * np.exp(entries / self._size) / (room * room)
+            is_related = scores[0, 0] > scores[0, 1:3].min() * math.exp(_PLAIN / self._size)
+            if is_related and not self._space.rows.own_lags:
+                scores[0, 3:] *= math.exp(-_REBATE / self._size)
         else:
             charges = PER_PARAMETER * charged + entries
             scores = squares + charges * self._inflation(

@@ -135,6 +135,8 @@ class LocalFit(Fit):
         return self._left_out[block]
 
     def corrected(self, for_slopes: bool = False, cautious: bool = False) -> "LocalFit":
+        if self.choice.change_from is not None:
+            return self._in_levels
         if self.choice.rougher is not None:
             return self._rival.corrected(for_slopes)
         # At the wider bandwidths of several regressors, a quadratic's slope is too biased.
@@ -221,6 +223,11 @@ class LocalFit(Fit):
         return self.space.smoother(self.engine, self._rest)
 
     @cached_property
+    def _in_levels(self) -> "LocalFit":
+        """The line whose errors a walk takes, since the root may be a little below one."""
+        return LocalFit(self.space, self.y, Choice(1, self.space.flat, {}))
+
+    @cached_property
     def _rival(self) -> "LocalFit":
         degree, bw = self.choice.rougher or self.choice[:2]
         return LocalFit(self.space, self.y, Choice(degree, bw, {}, self.choice.adaptive))
@@ -235,8 +242,6 @@ class LocalFit(Fit):
 
     def _of_degree(self, degree: int) -> "LocalFit":
         choice = self.choice
-        if choice.change_from is not None:  # Any curve in the level would revert to its mean.
-            return self
         # A cubic's bias is of the same order as a quadratic's, so that needs a narrower window.
         narrowing = _NARROWING[choice.adaptive] if choice.degree == 2 else 1.0
         bw = tuple(

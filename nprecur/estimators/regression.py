@@ -196,7 +196,7 @@ class Regression:
         """
         timeline = self.rows.timeline
         plain = self.estimator.fit(self._choose(self.request, None))
-        if len(self.y) < _FEWEST_ROWS or _is_exact(plain):
+        if len(self.y) < _FEWEST_ROWS or plain.is_exact:
             return None
         freedom, closeness = _neighbourliness(plain)
         share = freedom * closeness / len(self.y)
@@ -283,9 +283,3 @@ def _neighbourliness(fit: Fit) -> tuple[float, float]:
 
 def _centred(fit: Fit) -> Floats:
     return fit.residuals - mean_of(fit.residuals)
-
-
-def _is_exact(fit: Fit) -> bool:
-    """Tell whether the residuals are only rounding, so that patterns in them mean nothing."""
-    size = 1e-12 * np.ptp(fit.y) + 4e-16 * abs(fit.y[0])
-    return bool(dot(fit.residuals, fit.residuals) <= len(fit.y) * size * size)

@@ -10,6 +10,7 @@ from ..arrays import Floats, dot
 from ..bandwidth.search import Choice, Request
 from ..blas import one_blas_thread
 from ..kinds import CONTINUOUS, UNORDERED, flat_bandwidth
+from ..lazy import cached_property
 from ..sums.interface import Rows
 from .backfit import Part
 from .dependence import Dependence
@@ -22,6 +23,7 @@ from .terms_fit import Layout, TermsFit
 from .varying import Multipliers, VaryingEstimator, VaryingFit
 
 SWEEPS = 3
+_SLOW = 0.9
 
 
 class TermsEstimator(Estimator):
@@ -77,7 +79,9 @@ class TermsEstimator(Estimator):
             else 1
         ):
             before = [_roughly(each) for each in chosen]
-            for b, (estimator, own) in enumerate(zip(self._estimators, requests, strict=True)):
+            # A slow regressor goes last, since with a narrow window it can stand in for any other.
+            for b in sorted(range(len(chosen)), key=self._slowness.__getitem__):
+                own = requests[b]
                 partial = residuals + curves[b]
                 if own.degree == 0 or not own.adaptive:  # Such a fit has no line of its own.
                     start = sum(each.shape[1] for each in lines[:b])
@@ -87,7 +91,7 @@ class TermsEstimator(Estimator):
                     line = lines[b] @ slopes
                 else:
                     line = np.zeros(1)
-                of_partial = estimator.with_response(partial + line)
+                of_partial = self._estimators[b].with_response(partial + line)
                 chosen[b] = of_partial.choose(own, dependence)
                 part = self._part(b, of_partial.fit(chosen[b]))
                 curve = np.zeros(len(self.y))
@@ -116,19 +120,28 @@ class TermsEstimator(Estimator):
         return self._join(chosen)
 
     def pilots(self, choice: Choice) -> list[Choice]:
-        """See `Estimator`. Only smooths of slow regressors can hide dependence, so only they widen."""
+        """See `Estimator`. Only smooths of slow regressors can hide dependence, so they widen."""
         parts = choice.parts or [Choice(1, space.flat, {}) for space in self._spaces]
-        ladders = []
-        for estimator, space, part in zip(self._estimators, self._spaces, parts, strict=True):
-            roots = [self.rows.timeline.autocorrelations(column, 1)[0] for column in space.rows.x.T]
-            ladders.append(
-                estimator.pilots(part)[::-1] if max(roots) > 0.9 and choice.parts else [part]
+        ladders = [
+            estimator.pilots(part)[::-1] if slowness and choice.parts else [part]
+            for estimator, slowness, part in zip(
+                self._estimators, self._slowness, parts, strict=True
             )
+        ]
         rungs = [
             [each or ladder[-1] for each, ladder in zip(rung, ladders, strict=True)]
             for rung in zip_longest(*ladders)
         ]
         return [self._join(rung) for rung in rungs[::-1]]
+
+    @cached_property
+    def _slowness(self) -> list[float]:
+        """Each smooth's highest autocorrelation, or zero if none of its regressors is slow."""
+        roots = [
+            max(self.rows.timeline.autocorrelations(column, 1)[0] for column in space.rows.x.T)
+            for space in self._spaces
+        ]
+        return [root if root > _SLOW else 0.0 for root in roots]
 
     def _request(self, request: Request, b: int) -> Request:
         positions, by, _ = self.layout.smooths[b]
@@ -158,6 +171,9 @@ class TermsEstimator(Estimator):
             has_constant = fit.by.has_constant
             lines = fit.by if has_constant or not is_curved else lambda points: points[:, :0]
             return Part(fit, [*positions, *by], lines, is_curved, has_constant)
+        if is_flat and fit.choice.degree == 2 and not fit.choice.adaptive and len(positions) == 1:
+            centre = fit.rows.x.mean()  # A parabola needs no backfitting.
+            return Part(fit, list(positions), lambda x: (x - centre) ** [1, 2], False, True)
         linear = self._spaces[b].continuous if fit.choice.degree else []
         return Part(
             fit,

@@ -208,7 +208,7 @@ class _Search:
         self._inflation = inflation
         self._unit = 1.0
         if space.continuous:
-            count = 2 ** round(math.log2(max(min(size / 5, 5 * math.sqrt(size)), 16)))
+            count = 2 ** round(math.log2(max(min(size / 10, 2.5 * math.sqrt(size)), 16)))
             # A few far rows would leave the others in one cell.
             margin = space.plain.margins[0]
             low, high = x[margin.order[[size // 500, -1 - size // 500]]]

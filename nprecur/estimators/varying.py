@@ -86,7 +86,7 @@ class _VaryingWeights(Weights):
 
 
 class VaryingFit(Fit):
-    """See `Fit`. Each window centres the multipliers, and shrinks a little towards least squares."""
+    """See `Fit`. Each window centres the multipliers, and shrinks a little towards OLS."""
 
     def __init__(
         self, by: Multipliers, y: Floats, choice: Choice, steadying: float = _STEADYING

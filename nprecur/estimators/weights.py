@@ -64,10 +64,13 @@ class KernelWeights(Weights):
         points = engine.rows.x if self._points is None else self._points
         size = len(engine.rows.x)
 
+        is_line = len(self._bw) == len(engine.margins) == 1
+        # Along one regressor, only the rows near some points have weights to hold.
+        step = max(_HELD // size * (10 if is_line else 1), 8)
+
         def forms(at: Floats) -> Floats:
             at = at.reshape(len(at), len(self._bw))
             found = np.empty((len(at), len(covariances)))
-            step = max(_HELD // size, 8)
             for start in range(0, len(at), step):
                 part = engine.linear_map(self._bw, self._rule, at[start : start + step])
                 rows, columns = part.nearby_weights()
@@ -75,14 +78,14 @@ class KernelWeights(Weights):
                     found[start : start + step, k] = each.quadratic(columns, rows)
             return found
 
-        if len(self._bw) > len(engine.margins) or len(self._bw) > 1:
+        if not is_line:
             work = f"With dependent errors, {len(points):,} points times {size:,} rows"
             limits.DEPENDENT_PAIRS.check(len(points) * size, work)
             return forms(points)
         # Along one regressor, a few points in each bandwidth determine the forms between them.
         distinct, position = np.unique(points[:, 0], return_inverse=True)
-        width = 2 * self._bw[0] if self._bw[0] < math.inf else math.inf
-        return interpolate(forms, distinct, width)[position]
+        is_smooth = engine.kernel.is_gaussian or self._bw[0] == math.inf
+        return interpolate(forms, distinct, 4 * self._bw[0], is_smooth)[position]
 
 
 def column_variances(

@@ -52,7 +52,8 @@ def backtest(
         The first and last origin: a date or label, or else a position. The defaults are mid-sample
         and the last origin with an outcome.
     window : int, optional
-        How many of the latest realised rows, or in a panel periods, to fit on. The default is all of them.
+        How many of the latest realised rows, or in a panel periods, to fit on. The default is all
+        of them.
     refit : int
         Bandwidths and degree are chosen again at every `refit`-th origin. The others keep them,
         but use the new rows.

@@ -28,7 +28,7 @@ class Restrictions(NamedTuple):
     floor: float | None
 
     def apply(self, forecast: Floats, slopes: dict[int, Floats], known: Information) -> Floats:
-        """Fall back on the historical mean where a slope has the wrong sign, then apply the floor."""
+        """Take the historical mean where a slope has the wrong sign, then apply the floor."""
         for k, sign in self.signs.items():
             forecast = np.where(
                 sign * slopes[k] < 0, np.average(known.y, weights=known.weights), forecast
@@ -69,7 +69,7 @@ class Kernel(Forecaster):
             mean, variance = (
                 np.full(len(points), each) for each in _moments(known.y, known.weights)
             )
-            quantiles = np.tile(np.quantile(known.y, self._levels), (len(points), 1))
+            quantiles = np.tile(_quantiles(known, self._levels), (len(points), 1))
             slopes = dict.fromkeys(self._restrictions.signs, np.zeros(1))
             extrapolated = (points != known.x[0]).any(axis=1)
         else:
@@ -153,12 +153,9 @@ class Linear(Forecaster):
         slopes = dict(zip(self._frame.continuous, line.slopes[:, None], strict=True))
         mean = line(known.points)
         variance = _moments(line.residuals, known.weights)[1]
-        for unit, start in enumerate(
-            known.starts if known.starts and len(known.starts[0].known) > 1 else ()
-        ):
-            paths = np.zeros(
-                (len(start.known), 2)
-            )  # The second has a shock of one at its first step.
+        iterated = [start for start in known.starts if len(start.known) > 1]
+        for unit, start in enumerate(iterated):
+            paths = np.zeros((len(start.known), 2))  # The second has a unit shock at first.
             for step in range(len(paths)):
                 paths[step] = line(start.regressors(step, paths)) + np.array([0, step == 0])
             mean[unit] = paths[-1, 0]
@@ -181,22 +178,23 @@ class LinearQuantiles(Forecaster):
         if not self._coefficients.size or self._origins * len(known.points) >= len(known.y) / 100:
             x = known.x[:, self._continuous]
             y = known.y
-            if known.starts and (
-                later := len(known.starts[0].known) - 1
-            ):  # directly, several steps ahead
+            # The pinball loss is linear in a row's scale, so scaling a row weighs it.
+            weights = np.ones(len(y)) if known.weights is None else known.weights
+            later = len(known.starts[0].known) - 1 if known.starts else 0
+            if later:  # directly, several steps ahead
                 followed = pd.Index(known.timeline.numbers).get_indexer(
                     known.timeline.numbers + later
                 )
                 x = x[followed >= 0]
+                weights = weights[followed >= 0]
                 y = y[followed[followed >= 0]]
             self._centre = x.mean(axis=0)
             self._scale = x.std(axis=0) + 1e-300
             self._size = y.std() or 1.0
-            with (
-                warnings.catch_warnings(action="ignore"),
-                np.errstate(all="ignore"),
-            ):  # about its standard errors
-                model = QuantReg(y / self._size, self._design(x))
+            weights = weights / weights.mean()
+            # Its warnings are about its standard errors.
+            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+                model = QuantReg(weights * y / self._size, weights[:, None] * self._design(x))
                 self._coefficients = np.transpose(
                     [model.fit(level, p_tol=1e-4).params for level in self._levels]
                 )
@@ -220,10 +218,8 @@ class Historical(Forecaster):
 
     def __call__(self, known: Information, refit: bool) -> Columns:
         mean, variance = _moments(known.y, known.weights)
-        quantiles = {
-            quantile_name(level, "historical"): np.quantile(known.y, level)
-            for level in self._levels
-        }
+        names = [quantile_name(level, "historical") for level in self._levels]
+        quantiles = dict(zip(names, _quantiles(known, self._levels), strict=True)) if names else {}
         return {"historical": mean, "historical_var": variance} | quantiles
 
 
@@ -235,6 +231,14 @@ class NoChange(Forecaster):
 
     def __call__(self, known: Information, refit: bool) -> Columns:
         return {"no_change": known.points[:, self._position]}
+
+
+def _quantiles(known: Information, levels: Floats) -> Floats:
+    if known.weights is None or not np.ptp(known.weights):
+        return np.quantile(known.y, levels)
+    order = known.y.argsort()
+    weights = known.weights[order]
+    return np.interp(levels, (weights.cumsum() - weights / 2) / weights.sum(), known.y[order])
 
 
 def _moments(values: Floats, weights: Floats | None) -> tuple[float, float]:

@@ -59,8 +59,9 @@ class Origins:
         self.lead = frame.horizon or min(lags.values(), default=1)
         if not self.lead:
             raise ValueError(
-                "A regressor with lag=0 comes from the period that it explains, so the model cannot "
-                "forecast. Use lag=1, lag() or NPPredictiveRegression, and do not shift it yourself."
+                "A regressor with lag=0 comes from the period that it explains, so the model "
+                "cannot forecast. Use lag=1, lag() or NPPredictiveRegression, and do not shift it "
+                "yourself."
             )
         self._iterations = steps
         self.steps = steps if steps > 1 else self.lead
@@ -69,8 +70,8 @@ class Origins:
             not frame.own_lags or self.lead > 1 or min(outside, default=steps) < steps
         ):
             raise ValueError(
-                f"steps={steps} needs an autoregression with lag 1, whose outside regressors lag by at least {steps}. "
-                "Other models have their own lag or horizon."
+                f"steps={steps} needs an autoregression with lag 1, whose outside regressors lag "
+                f"by at least {steps}. Other models have their own lag or horizon."
             )
         periods = self._origin_periods(frame.sample, frame.data.axis.numbers(len(series.endog)))
         rows = self._dates(periods).argsort(kind="stable")
@@ -106,7 +107,8 @@ class Origins:
                     f"Choose a start from {row_name(labels, earliest)} to {row_name(labels, -1)}"
                 )
             raise ValueError(
-                f"start={start!r} must leave {needed} realised rows before it, and one outcome after it. {valid}."
+                f"start={start!r} must leave {needed} realised rows before it, and one outcome "
+                f"after it. {valid}."
             )
         if stop <= first:
             raise ValueError(
@@ -141,8 +143,9 @@ class Origins:
                 periods = self._origin_periods(sample, data.axis.numbers(len(data.endog)))
                 if (at := pd.Index(periods).get_indexer(now)).min() < 0:
                     raise ValueError(
-                        f"The formula {self._model.formula!r} has no value at {row_name(self.labels(span), 0)} "
-                        "without later rows, so it looks ahead. Use terms that need only the past."
+                        f"The formula {self._model.formula!r} has no value at "
+                        f"{row_name(self.labels(span), 0)} without later rows, so it looks ahead. "
+                        "Use terms that need only the past."
                     )
             rows, timeline = self._realised(periods, date, window)
             shift = self.lead + (periods[rows][0] if timeline.periods is None else 0)
@@ -158,7 +161,7 @@ class Origins:
             )
 
     def as_known(self, date: int) -> Observations:
-        """Evaluate the formula on the data up to one origin, and keep the rows up to its outcome."""
+        """Evaluate the formula on the data up to one origin, and keep the rows to its outcome."""
         data = self._frame.data
         series = self._series
         dates = self._dates(series.periods)

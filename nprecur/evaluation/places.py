@@ -32,7 +32,8 @@ def find_place(
             )
         ):
             raise ValueError(
-                f"{option}={given} could be a year or a position. Write the year as text, '{given}', or give the date at that position."
+                f"{option}={given} could be a year or a position. Write the year as text, "
+                f"'{given}', or give the date at that position."
             )
         if is_inside or not is_position:
             return int(
@@ -55,7 +56,8 @@ def find_place(
     if is_position:
         return int(given)
     raise ValueError(
-        f"{option} must be a date or label of the data, such as '1980' or '1980-01', or a position below {size}; got {given!r}."
+        f"{option} must be a date or label of the data, such as '1980' or '1980-01', or a "
+        f"position below {size}; got {given!r}."
     )
 
 

@@ -84,7 +84,8 @@ class Scheme(NamedTuple):
                 bar.advance(0 if self.n_jobs in (None, 1) else len(own_rows))
         if messages:
             warn(
-                f"{len(messages)} searches in the backtest's {len(dates)} origins gave a warning like this: {messages[0]}",
+                f"{len(messages)} searches in the backtest's {len(dates)} origins gave a warning "
+                f"like this: {messages[0]}",
                 BandwidthWarning,
             )
         counts = [len(row["actual"]) for row in rows]

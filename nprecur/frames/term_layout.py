@@ -94,22 +94,24 @@ class Terms:
         for effect, others, share in self._overlaps(curved=False):
             if share > 1 - 1e-10 and effect.codings is not None:
                 raise ValueError(
-                    f"The data cannot tell {effect.label} from {others}: they are collinear. "
-                    "Drop one."
+                    f"The data cannot tell {effect.label} from {_listed(others)}: they are "
+                    "collinear. Drop one."
                 )
 
     def tangles(self) -> Iterator[str]:
-        """Name the terms that other terms nearly reproduce."""
-        named: set[str] = set()
+        """Name the terms that other terms nearly reproduce, where one of them is smooth.
+
+        Among linear terms alone, such as the lags of a level, the standard errors tell as much.
+        """
+        named: set[Effect] = set()
         for effect, others, share in self._overlaps(curved=True):
-            if share > _TANGLED and effect.label not in named:
-                named |= {
-                    other.label for other in self.smooth + self._effects if other.label in others
-                }
+            is_smooth = any(each.codings is None for each in (effect, *others))
+            if share > _TANGLED and is_smooth and effect not in named:
+                named.update(others)
                 yield (
-                    f"The data can hardly tell {effect.label} from {others}, which explains "
-                    f"{share:.1%} of it. Their sum is well estimated, but not their separate "
-                    "effects."
+                    f"The data can hardly tell {effect.label} from {_listed(others)}: the other "
+                    f"terms explain {share:.1%} of it. Their sum is well estimated, but not their "
+                    "separate effects."
                 )
 
     def _smooths(self) -> tuple[Smooth, ...]:
@@ -186,7 +188,7 @@ class Terms:
             effect: slice(place.start - 1, place.stop - 1) for effect, place in places.items()
         }
 
-    def _overlaps(self, curved: bool) -> Iterator[tuple[Effect, str, float]]:
+    def _overlaps(self, curved: bool) -> Iterator[tuple[Effect, list[Effect], float]]:
         """Yield each term, those that explain most of one of its columns, and their share of it."""
         x = self._x[:: 1 + len(self._x) // 2000] if curved else self._x
         design = self.design(x)
@@ -215,10 +217,14 @@ class Terms:
                 gram[np.ix_(others, others)] + 1e-13 * np.eye(len(others)), gram[others, k]
             )
             chief = dict.fromkeys(
-                effects[j].label
-                for j in others[np.abs(slopes) >= 0.2 * np.abs(slopes).max(initial=0)]
+                effects[j] for j in others[np.abs(slopes) >= 0.2 * np.abs(slopes).max(initial=0)]
             )
-            yield effect, " and ".join(list(chief)[:4]), float(slopes @ gram[others, k])
+            yield effect, list(chief)[:4], float(slopes @ gram[others, k])
+
+
+def _listed(effects: list[Effect]) -> str:
+    *others, last = (effect.label for effect in effects)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _unit_columns(columns: Floats) -> Floats:

@@ -7,19 +7,12 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..estimators.autoregression import Autoregression
 from ..estimators.fit import Covariance
-from ..sums.series import filter_columns
+from ..sums.series import filter_columns, squared_exposures
+from ..timeline import slots_of
 
 _Array = TypeVar("_Array", Floats, Integers)
 _NOTHING = np.empty(0)
 NEGLIGIBLE = 1e-12  # correlations below this are dropped where rows are far apart
-
-
-def _slots(periods: Integers, reach: int) -> Integers:
-    """Number distinct periods from zero, keeping distances up to `reach`."""
-    order = periods.argsort(kind="stable")
-    slots = np.zeros(len(periods), np.int64)
-    slots[order[1:]] = np.minimum(np.diff(periods[order]), reach + 1).cumsum()
-    return slots
 
 
 def _part(values: _Array, rows: Integers | None) -> _Array:
@@ -76,7 +69,7 @@ class Stationary(Covariance):
         )
 
     def _lay_out(self, columns: Floats, rows: Integers | None) -> tuple[Integers, Floats]:
-        slots = _slots(_part(self._periods, rows), self._reach)
+        slots = slots_of(_part(self._periods, rows), self._reach)
         return slots, add_by_group(columns * _part(self._scales, rows)[:, None], slots)
 
 
@@ -128,13 +121,18 @@ class Loadings(Covariance):
         self._channels = channels
         self._memory = memory
         self._horizon = max(len(channel.taps) for channel in channels)
+        self._sizes = np.array([channel.sizes for channel in channels])
+        self._taps = np.array(
+            [np.pad(channel.taps, (0, self._horizon - len(channel.taps))) for channel in channels]
+        )
 
     def times(self, columns: Floats, rows: Integers | None = None) -> Floats:
         return self.errors(self._loadings(columns, rows), rows)
 
     def quadratic(self, columns: Floats, rows: Integers | None = None) -> Floats:
-        loadings = self._loadings(columns, rows)
-        return np.einsum("ij,ij->j", loadings, loadings)
+        if any(len(channel.feedback) for channel in self._channels):
+            return super().quadratic(columns, rows)
+        return squared_exposures(columns, _part(self._origins, rows), self._sizes, self._taps)
 
     def shock_count(self, rows: Integers | None) -> int:
         """Count the shocks that reach some rows."""
@@ -171,7 +169,7 @@ class Loadings(Covariance):
         if not len(origins):
             return origins, origins
         before = min(self._memory, int(origins[0]))
-        slots = before + _slots(origins, self._memory + self._horizon)
+        slots = before + slots_of(origins, self._memory + self._horizon)
         length = slots[-1] + min(self._horizon, last - int(origins[-1])) + 1
         starts = np.append(0, np.maximum(slots[1:] - self._memory, slots[:-1] + 1))
         shifts = (origins - slots).repeat(np.diff(starts, append=length))

@@ -19,15 +19,8 @@ Draws = Callable[[np.random.Generator, int], Floats]  # gives a column for each 
 
 
 class ErrorModel:
-    """Independent errors with a variance function, and the base of the other models.
+    """Independent errors with a variance function, and the base of the other models."""
 
-    Attributes
-    ----------
-    name : str
-        The ``cov_type`` that asks for it.
-    """
-
-    name = "kt"
     note = "Standard errors allow for a changing variance, and hold whether or not x is stationary."
     degrees_of_freedom = math.inf
     may_have_unit_root = False
@@ -92,7 +85,6 @@ class ErrorModel:
 class Asymptotic(ErrorModel):
     """The paper's Eq. (3), after Karlsen and Tjostheim."""
 
-    name = "kt_asymptotic"
     note = "Standard errors are Karlsen and Tjostheim's asymptotic ones, for uncorrelated errors."
 
     @cached_property
@@ -150,8 +142,6 @@ class Serial(ErrorModel):
 
 class NeweyWest(ErrorModel):
     """The Bartlett sum of weights times left-out residuals."""
-
-    name = "HAC"
 
     def __init__(self, estimate: Estimate, maxlags: int | None, default: ErrorModel) -> None:
         super().__init__(estimate)

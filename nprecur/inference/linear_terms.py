@@ -32,38 +32,39 @@ def shock_bias(
     residuals: Floats,
     timeline: Timeline,
     leave: Callable[[Floats], Floats],
+    horizon: int,
 ) -> float:
-    """Return the bias of a persistent regressor's slope, if its next shock moves with the error.
+    """Return the bias of a persistent regressor's slope, if its next shocks move with the error.
 
-    The slope errs by the shocks' link times the error in the regressor's own root (Stambaugh,
-    1999). What the other terms add to that root's bias is found by simulation.
+    The slope errs by the shocks' link times the error in the regressor's own root over the horizon
+    (Stambaugh, 1999). What the other terms add to that root's bias is found by simulation.
     """
     periods = timeline.numbers[timeline.order]
-    is_followed = np.diff(periods) == 1
-    rows = timeline.order[:-1][is_followed]
-    if len(rows) < 20 or timeline.autocorrelations(column, 1)[0] < PERSISTENT:
+    later = periods.searchsorted(periods + horizon).clip(max=len(periods) - 1)
+    is_followed = periods[later] == periods + horizon
+    rows = timeline.order[is_followed]
+    if len(rows) < 20 * horizon**0.5 or timeline.autocorrelations(column, 1)[0] < PERSISTENT:
         return 0.0
     changes = np.zeros(len(column))
-    changes[rows] = column[timeline.order[1:][is_followed]] - column[rows]
+    changes[rows] = column[timeline.order[later[is_followed]]] - column[rows]
     shocks = leave(changes)
     size = dot(shocks, shocks)
     link = dot(shocks, residuals)
-    if size < 1e-12 * dot(changes, changes) or link**2 * len(rows) < 6 * size * dot(
-        residuals, residuals
-    ):
+    is_plain = link**2 * len(rows) / horizon > 6 * size * dot(residuals, residuals)
+    if size < 1e-12 * dot(changes, changes) or not is_plain:
         return 0.0
     seen = 1 + dot(weights, changes)
-    slots = timeline.slots(1)
-    draws = np.random.default_rng(0).standard_normal(
-        (slots.max() + 2, _PROBES if len(rows) < 20_000 else 4)
-    )
-    root = min(seen + 4 / timeline.length, 1.0)
+    root = min(max(seen, 0) ** (1 / horizon) + 4 / timeline.length, 1.0)
+    slots = timeline.slots(horizon)
+    shape = slots.max() + 1 + horizon, _PROBES if len(rows) < 20_000 else 4
+    draws = np.random.default_rng(0).standard_normal(shape)
     paths = filter_columns(draws, np.ones(1), np.array([root]))
+    surprises = paths[slots + horizon] - root**horizon * paths[slots]
     taken = [
         dot(path - leave(path), after)
-        for path, after in zip(paths[slots].T.copy(), draws[slots + 1].T.copy(), strict=True)
+        for path, after in zip(paths[slots].T.copy(), surprises.T.copy(), strict=True)
     ]
-    shortfall = np.mean(taken) * size / len(rows) * dot(weights, weights)
+    shortfall = np.mean(taken) / surprises.var() * size / len(rows) * dot(weights, weights)
     return -link / size * float(np.clip(shortfall, 0, max(1 - seen, 0)))
 
 
@@ -98,7 +99,9 @@ def score_test(
         def leave_both(values: Floats) -> Floats:
             return leave(values) - left[0] * dot(weights, values)
 
-        y = y - basis[0] * shock_bias(basis[0], weights, leave_both(y), rows.timeline, leave_both)
+        horizon = errors.estimate.regression.overlap
+        bias = shock_bias(basis[0], weights, leave_both(y), rows.timeline, leave_both, horizon)
+        y = y - basis[0] * bias
     covariance = covariance_of(columns, errors)
     # A column that the null's fit already holds leaves only rounding.
     floor = (

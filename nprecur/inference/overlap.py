@@ -12,6 +12,7 @@ from ..lazy import cached_property
 from ..sums.series import filter_columns
 from .covariances import NEGLIGIBLE, Channel, Loadings, Stationary
 from .errors import Draws, ErrorModel, Serial, signs
+from .serial import ResidualProcess
 from .shocks import OnePeriod, estimate_shocks
 
 _WHITE = Autoregression(np.empty(0), 1.0, np.empty((0, 0)))
@@ -20,7 +21,6 @@ _WHITE = Autoregression(np.empty(0), 1.0, np.empty((0, 0)))
 class Hodrick(ErrorModel):
     """Hodrick's (1992) errors, in which each one-period return is counted once."""
 
-    name = "hodrick"
     note = "Standard errors are Hodrick's, which allow for overlapping returns."
 
     def __init__(self, estimate: Estimate, series: OnePeriod) -> None:
@@ -55,7 +55,6 @@ class Overlap(Hodrick):
         The model of the same fit's one-period errors, whose autoregression is carried over.
     """
 
-    name = "overlap"
     allows_overlap = True
 
     def __init__(self, estimate: Estimate, series: OnePeriod, short: ErrorModel) -> None:
@@ -77,6 +76,10 @@ class Overlap(Hodrick):
     @property
     def may_have_unit_root(self) -> bool:  # type: ignore[override]
         return self._short.may_have_unit_root
+
+    @property
+    def root_test(self) -> ResidualProcess:
+        return self._short.root_test
 
     @cached_property
     def covariances(self) -> list[Covariance]:

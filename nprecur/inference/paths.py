@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
+from ..estimators.fit import Fit
 from ..progress import Progress
 from .errors import ErrorModel, Serial
 
@@ -61,6 +62,7 @@ def simulate_fitted(
     estimate = errors.estimate
     steps = len(start.known)
     x = estimate.rows.x
+    ends = x.min(axis=0), x.max(axis=0)
     own = list(start.own_lags)
     shocks = _Shocks(errors, steps, count, rng)
     expected = expected_errors(errors, start.period, steps)
@@ -71,22 +73,29 @@ def simulate_fitted(
         points = start.regressors(step, paths)
         if not step:
             # Beyond this the data say nothing, and a parabola would send a path to infinity.
-            reach = np.ptp(x, axis=0) * (1e6 if estimate.choice.adaptive else 1)
-            limits = (
-                np.minimum(x.min(0), points[0]) - reach,
-                np.maximum(x.max(0), points[0]) + reach,
-            )
+            reach = (ends[1] - ends[0]) * (1e6 if estimate.choice.adaptive else 1)
+            limits = np.minimum(ends[0], points[0]) - reach, np.maximum(ends[1], points[0]) + reach
         points[:, own] = points.clip(*limits)[:, own]
         centres = estimate.mean(points, nearest_if_empty=True) + expected[step]
         unsure = 0.0
         if start.period is not None:
             middle = points[np.argpartition(centres, count // 2)[[count // 2]]]
             variance = errors.variances(estimate.mean, estimate.mean.weights(middle), None)[0]
-            unsure = np.sqrt(variance) if np.isfinite(variance) else 0.0
+            unsure = np.hypot(np.sqrt(variance), _straying(estimate.mean, middle, ends))
+            unsure = unsure if np.isfinite(unsure) else 0.0
         surprise, earlier = shocks.next(points, fit_errors * unsure)
         paths[step] = (centres + surprise).clip(*estimate.support)
         means[step] = centres.mean() + earlier
     return paths, means
+
+
+def _straying(mean: Fit, point: Floats, ends: tuple[Floats, Floats]) -> float:
+    """Return how far the fit strays from a line, over as far as a point lies beyond the data."""
+    beyond = point - point.clip(*ends)
+    if not beyond.any():
+        return 0.0
+    rows = mean.rows.x[:: 1 + len(mean.y) // 200]
+    return float((mean(rows, True) - mean(rows - beyond, True)).std())
 
 
 class _Shocks:

@@ -61,8 +61,10 @@ def has_drift(x: Floats, timeline: Timeline) -> bool:
         return False
     changes = later - earlier
     batches = np.array([batch.mean() for batch in np.array_split(changes, 20)])
-    on_trend = abs(correlation(x, timeline.dates.astype(float))) > 0.98
-    return bool(on_trend or abs(batches.mean()) > 3 * batches.std(ddof=1) / 20**0.5)
+    with_time = abs(correlation(x, timeline.dates.astype(float)))
+    has_mean = abs(batches.mean()) > 3 * batches.std(ddof=1) / 20**0.5
+    # A season's changes, or those of a panel's units, can have a mean and lead nowhere new.
+    return bool(with_time > 0.98 or (has_mean and with_time > 0.5))
 
 
 def unit_root_tests(x: Floats, timeline: Timeline, kpss_lags: int | str) -> UnitRootTests:
@@ -80,6 +82,10 @@ def unit_root_tests(x: Floats, timeline: Timeline, kpss_lags: int | str) -> Unit
             f"kpss_lags must be below the {len(stretch)} rows tested; got {kpss_lags}."
         )
     stretch = (stretch - stretch.mean()) / stretch.std()
+    most = min(20, len(stretch) // 2 - 3)
+    lags = _bic_lags(np.lib.stride_tricks.sliding_window_view(stretch, most + 2)[:, ::-1])
+    if lags is None:
+        return UnitRootTests()
     # statsmodels 0.15 begins a move from tuples to result objects.
     tuples = (
         {"result_object": False} if "result_object" in inspect.signature(kpss).parameters else {}
@@ -87,7 +93,7 @@ def unit_root_tests(x: Floats, timeline: Timeline, kpss_lags: int | str) -> Unit
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         # KPSS warns whenever its p-value is at an end of its table, which the summary shows.
         warnings.simplefilter("ignore")
-        adf = adfuller(stretch, maxlag=_bic_lags(stretch), autolag=None, **tuples)
+        adf = adfuller(stretch, maxlag=lags, autolag=None, **tuples)
         try:
             stationarity = kpss(stretch, nlags=kpss_lags, **tuples)
         except OverflowError:  # the automatic lag rule divides by a variance that can be zero
@@ -98,12 +104,17 @@ def unit_root_tests(x: Floats, timeline: Timeline, kpss_lags: int | str) -> Unit
     )  # fmt: skip
 
 
-def _bic_lags(x: Floats) -> int:
-    """Choose ADF's lags as statsmodels does, but from one decomposition instead of 21 fits."""
-    most = min(20, len(x) // 2 - 3)
-    changes = np.lib.stride_tricks.sliding_window_view(np.diff(x), most + 1)[:, ::-1]
-    size = len(changes)
-    table = np.column_stack([np.ones(size), x[most:-1], changes[:, 1:], changes[:, 0]])
+def _bic_lags(levels: Floats) -> int | None:
+    """Choose ADF's lags by BIC as statsmodels does, but from one decomposition.
+
+    Each row holds a value and those before it. A series that its past predicts exactly, such as
+    the month, has nothing to test, and gives None.
+    """
+    size = len(levels)
+    changes = -np.diff(levels)
+    table = np.column_stack([np.ones(size), levels[:, 1], changes[:, 1:], changes[:, 0]])
     effects = np.asarray(np.linalg.qr(table, mode="r"))[:, -1]
     unexplained = np.cumsum(effects[::-1] ** 2)[::-1][2:]
-    return int((size * np.log(unexplained) + np.log(size) * np.arange(most + 1)).argmin())
+    if not len(unexplained) or unexplained[-1] <= 1e-20 * size * levels.var():
+        return None
+    return int((size * np.log(unexplained) + np.log(size) * np.arange(len(unexplained))).argmin())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..arrays import Floats
-from ..estimators.autoregression import Autoregression, Past
+from ..estimators.autoregression import SEASONS, Autoregression, Past
 from ..lazy import cached_property
 from ..timeline import Timeline
 
@@ -60,7 +60,7 @@ class ResidualProcess:
 
     @property
     def padded(self) -> Autoregression:
-        """`corrected`, made more persistent by half an error, since a test's size is convex in it."""
+        """`corrected`, more persistent by half an error, since a test's size is convex in it."""
         process = self.corrected
         total = process.coefficients.sum()
         factor = 1 + self._seen.sum_error / 2 / total if total > 0.2 else 1.0
@@ -74,10 +74,10 @@ class ResidualProcess:
         relative = self._seen.sum_error / max(1 - self.corrected.coefficients.sum(), 1e-9)
         return max(1 / (2 * relative * relative + 1 / self._size), 3.0)
 
-    @property
+    @cached_property
     def statistic(self) -> float:
         """The t-ratio of the coefficients' sum less one."""
-        return _t_ratio(self._past.refit(self._residuals, self._root_patterns))
+        return _t_ratio(self._past.refit(self._levels, self._root_patterns))
 
     @cached_property
     def may_have_unit_root(self) -> bool:
@@ -97,28 +97,51 @@ class ResidualProcess:
         return (1 + lower) / (1 + reps)
 
     @cached_property
+    def _season(self) -> int:
+        """The length of a fixed season in the residuals, or one. Its lags would pass for a root."""
+        if self._seen.patterns.shape == (1, 1):
+            return 1
+
+        def bic(length: int) -> float:
+            changes = self._changes(self._less_season(self._residuals, length))
+            return self._size * math.log(changes.var() + 1e-300) + math.log(self._size) * length
+
+        return min((1, *(length for length in SEASONS if length <= self._past.order)), key=bic)
+
+    @cached_property
+    def _levels(self) -> Floats:
+        return self._less_season(self._residuals, self._season)
+
+    def _less_season(self, values: Floats, length: int) -> Floats:
+        if length == 1:
+            return values - values.mean()
+        phases = self._timeline.dates % length
+        return values - (np.bincount(phases, values) / np.bincount(phases).clip(1))[phases]
+
+    def _changes(self, values: Floats) -> Floats:
+        changes = np.zeros(self._size)
+        changes[self._past.rows] = values[self._past.rows] - self._past.earlier(values, 1)[0]
+        return changes
+
+    @cached_property
     def _root_patterns(self) -> Floats:
         """The first lag, and lagged changes that are chosen without looking at the level."""
         if self._seen.patterns.shape == (1, 1):
             return self._seen.patterns
-        changes = np.zeros(self._size)
-        changes[self._past.rows] = (
-            self._residuals[self._past.rows] - self._past.earlier(self._residuals, 1)[0]
-        )
-        lagged = self._past.select(changes).patterns
+        lagged = self._past.select(self._changes(self._levels)).patterns
         differenced = np.diff(lagged, prepend=0, append=0) if len(lagged) else np.empty((0, 1))
         return np.vstack([np.eye(differenced.shape[1])[0], differenced])
 
     @cached_property
     def _with_unit_root(self) -> Autoregression:
-        return self._past.refit(self._residuals, self._root_patterns, unit_root=True)
+        return self._past.refit(self._levels, self._root_patterns, unit_root=True)
 
     def _null_statistics(self, reps: int, rng: np.random.Generator) -> Iterator[float]:
         process = self._with_unit_root.stationary(10**12)
         for _ in range(reps):
             errors = process.simulate(rng.standard_normal(self._slots.max() + 1))[self._slots]
-            residuals = self._leave(errors)
-            yield _t_ratio(self._past.refit(residuals - residuals.mean(), self._root_patterns))
+            residuals = self._less_season(self._leave(errors), self._season)
+            yield _t_ratio(self._past.refit(residuals, self._root_patterns))
 
     def _refit(self, residuals: Floats) -> Autoregression:
         return self._past.refit(residuals - residuals.mean(), self._seen.patterns)

@@ -46,12 +46,13 @@ class Uncertainty:
     def mean(self, points: Floats, corrected: bool) -> Estimates:
         """Return the fit with its error."""
         fit = self.fit(corrected)
-        tilt = (
-            (points - fit.rows.x.mean(axis=0)) @ self.biases
-            if corrected and self.biases.any()
-            else 0.0
-        )
+        tilt = self.tilts(points).sum(axis=1) if corrected and self.biases.any() else 0.0
         return Estimates(fit(points) - tilt, self._error(fit, points, None))
+
+    def tilts(self, points: Floats) -> Floats:
+        """Return what the bias of each regressor's slope adds at some points."""
+        rows = self.estimate.rows
+        return (points - np.average(rows.x, axis=0, weights=rows.weights)) * self.biases
 
     def slope(self, points: Floats, regressor: int, corrected: bool) -> Estimates:
         """Return the slope in one continuous regressor at each point, with its error."""
@@ -73,7 +74,7 @@ class Uncertainty:
     def contrast(
         self, points: Floats | None, regressor: int, levels: Floats, corrected: bool
     ) -> Estimates:
-        """Return the fit at a category's second level less that at its first, by point or on average."""
+        """Return the fit at a category's second level less its first's, by point or on average."""
         fit = self.fit(corrected)
         base, other = (
             with_value(fit.rows.x if points is None else points, regressor, level)
@@ -150,7 +151,7 @@ class Uncertainty:
         centre = plain + deviations * standardised
         lower = centre + np.minimum(bias, 0) - np.hypot(shared, deviations * (standardised - below))
         upper = centre + np.maximum(bias, 0) + np.hypot(shared, deviations * (above - standardised))
-        # Where not one nearby row is to be expected beyond a quantile, it could be any distance out.
+        # Where no nearby row is to be expected beyond a quantile, it could be any distance out.
         nearby = np.minimum(distribution.nobs(points), 2.5 * self._nearby(points))[:, None]
         lower[nearby * levels < 1] = -np.inf
         upper[nearby * (1 - levels) < 1] = np.inf
@@ -193,7 +194,7 @@ class _Spread:
         self._covariances = errors.of_squares(levels, relative)
 
     def relative(self, points: Floats, corrected: bool) -> Estimates:
-        """Return how far a fit of the squares lies from the factor, and its error, over the factor."""
+        """Return the log of a fit of the squares over the factor, roughly, and its error."""
         positions, value, fit, rougher = self._factor
         points = points[:, positions]
         if not len(points):
@@ -202,9 +203,12 @@ class _Spread:
         fit = rougher().corrected() if corrected else fit
         variance = fit.weights(points).variances(self._covariances).max(axis=0)
         with np.errstate(all="ignore"):
-            gap = fit(points) / level - 1 if corrected else np.zeros(len(points))
-            error = np.sqrt(np.maximum(variance, 0)) / level
-        return Estimates(np.nan_to_num(gap), np.where(np.isnan(error), np.inf, error))
+            ratio = np.nan_to_num(fit(points) / level, nan=1.0) if corrected else 1.0
+            # Below one the log is continued as a line, since the fit can be negative.
+            larger = np.maximum(ratio, 1)
+            error = np.sqrt(np.maximum(variance, 0)) / (level * larger)
+        gap = np.log(larger) + np.minimum(ratio, 1) - 1
+        return Estimates(gap + np.zeros(len(points)), np.where(np.isnan(error), np.inf, error))
 
 
 def with_value(points: Floats, regressor: "int | list[int]", value: "float | Floats") -> Floats:

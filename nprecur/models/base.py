@@ -80,7 +80,8 @@ class Model(Generic[_Results]):
     ) -> None:
         if not data.variables:
             raise TypeError(
-                "exog must hold one or more regressors. For a series on its own past, use NPAutoReg."
+                "exog must hold one or more regressors. For a series on its own past, use "
+                "NPAutoReg."
             )
         self.frame = frame = ModelFrame(data, lag, horizon, read_missing(options["missing"]))
         self.problem = Problem(frame, read_settings(options, frame))
@@ -104,8 +105,8 @@ class Model(Generic[_Results]):
         ----------
         formula : str
             ``"y ~ x + z"`` is one joint kernel. Once a term is ``s(x)``, ``s(x, z)`` or
-            ``s(z, by=x)``, the terms add up, and the others are linear. ``lag(x, k)`` and ``trend()``
-            follow the time axis. An autoregression can name its series alone.
+            ``s(z, by=x)``, the terms add up, and the others are linear. ``lag(x, k)`` and
+            ``trend()`` follow the time axis. An autoregression can name its series alone.
         data : DataFrame
             A pandas or polars frame, or a dict of columns.
         subset : array_like, optional
@@ -208,7 +209,7 @@ class Model(Generic[_Results]):
         cov_type: str | None = None,
         cov_kwds: Mapping[str, int] | None = None,
     ) -> _Results:
-        r"""Choose the mean's degree and bandwidth. Everything else is computed when first asked for.
+        r"""Choose the mean's degree and bandwidth. The rest is computed when first asked for.
 
         .. math:: CV(h) = \frac{1}{T_n(C)} \sum_t (y_t - \hat\mu_{h,-t}(x_t))^2 \, 1\{x_t \in C\}
 
@@ -278,7 +279,8 @@ class Model(Generic[_Results]):
                 or other.choice.change_from not in (None, *frame.own_lags)
             ):
                 raise ValueError(
-                    "Results can serve as bw only for the same kinds of regressors and terms, and without bw_set."
+                    "Results can serve as bw only for the same kinds of regressors and terms, and "
+                    "without bw_set."
                 )
             mean, held = other.settled()
             return mean, held if is_open else variance
@@ -313,7 +315,8 @@ class Model(Generic[_Results]):
         estimate = fitted.estimate
         if model.frame.kinds != self.frame.kinds:
             raise ValueError(
-                f"The new data's regressors are {model.frame.kinds}, but the model's are {self.frame.kinds}."
+                f"The new data's regressors are {model.frame.kinds}, but the model's are "
+                f"{self.frame.kinds}."
             )
         model.problem.regression.saved_block = estimate.regression.block
         return model.carry_out(*estimate.settled(), fitted.cov_type, fitted.maxlags)

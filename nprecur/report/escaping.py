@@ -39,7 +39,7 @@ def one_line(text: str) -> str:
 
 def for_latex(text: str) -> str:
     """Escape LaTeX's special characters, break its dash ligatures and give numbers a minus."""
-    if text.startswith("-") and _NUMBER.fullmatch(text):
+    if text.startswith("-") and _NUMBER.fullmatch(text.rstrip("* ")):
         return r"\ensuremath{-}" + for_latex(text[1:])
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
 

@@ -11,7 +11,7 @@ from ..inference.paths import Start
 from ..sample.columns import as_frame, is_table, row_name
 from ..sample.dates import as_dates, in_years
 from ..sample.future import future_labels, like
-from ..sample.new_rows import read_points
+from ..sample.new_rows import needed_columns, read_points
 from ..sample.spacing import count_periods
 from ..sample.time_terms import TREND
 from ..timeline import UNIT_STRIDE
@@ -56,6 +56,7 @@ def look_ahead(frame: ModelFrame, steps: int, exog: Any) -> list[Ahead]:
                         f"Forecasts at lag {lag} need {name!r} in the {lag} periods up to "
                         f"{row_name(axis.labels, origin)}, but some are missing. Fill them in."
                     )
+                name = needed_columns([frame.data.variables[k]])[0] or name
                 raise ValueError(
                     f"The forecast needs {name!r} at {row_name(labels, step - lag)}. Pass its "
                     "future values as exog=."

@@ -131,6 +131,5 @@ class TermEffect(Evaluation):
         fit = uncertainty.fit(corrected)
         centre, se = uncertainty.of_weights(fit, self.weights(fit, points))
         if corrected:  # for a predictor's shocks too, as the mean is
-            tilts = (points - fit.rows.x.mean(axis=0)) * uncertainty.biases
-            centre = centre - tilts[:, self.along].sum(axis=1)
+            centre = centre - uncertainty.tilts(points)[:, self.along].sum(axis=1)
         return Estimates(centre + self._offset(fit, points), se)

@@ -6,6 +6,7 @@ import pandas as pd
 from ..alerts import ExtrapolationWarning, warn
 from ..arrays import Floats
 from ..estimators.estimate import Estimate
+from ..estimators.least_squares import LeastSquares
 from ..inference.errors import ErrorModel
 from ..inference.residuals import Diagnostics, diagnose
 from ..inference.shocks import slope_biases
@@ -56,6 +57,11 @@ class Fitted:
             biases[frame.continuous] = slope_biases(
                 self.problem.one_period_series.select(frame.continuous)
             )
+        if self.estimate.choice.change_from is not None:
+            # Least squares finds mean reversion in any walk, and all of that counts as bias.
+            walk = self.estimate.mean
+            gaps = walk.corrected().fitted - walk.fitted
+            biases[frame.continuous] = LeastSquares(gaps, walk.rows.x[:, frame.continuous]).slopes
         return Uncertainty(self.errors, biases)
 
     @cached_property
@@ -73,11 +79,6 @@ class Fitted:
         return float(
             1 - np.average(self.estimate.mean.residuals**2, weights=weights) / (total or 1.0)
         )
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether the residuals are only rounding, so that patterns in them mean nothing."""
-        return self.rsquared > 1 - 1e-12
 
     @cached_property
     def diagnostics(self) -> Diagnostics:

@@ -115,7 +115,7 @@ class Hypotheses(FitAttributes):
         reps = whole_number(reps, "reps", 1)
         generator = read_rng(rng)
         self._frame.data.axis.require()
-        if self.nobs < _FEWEST_ROWS or self.core.is_exact:
+        if self.nobs < _FEWEST_ROWS or self.core.estimate.mean.is_exact:
             raise ValueError(
                 f"The test needs at least {_FEWEST_ROWS} rows, and a fit that is not exact."
             )

@@ -94,15 +94,15 @@ class LinearTerms(Coefficients):
     def _biases(self) -> Floats:
         frame = self._fitted.frame
         fit = self._fit
-        if not (
-            max(frame.lags) or frame.horizon
-        ):  # Only a lagged regressor's shock can come later.
+        # Only a lagged regressor's shock can come later.
+        if not (max(frame.lags) or frame.horizon):
             return np.zeros(self._design.shape[1])
         pairs = zip(self._design.T.copy(), self._weights.T.copy(), strict=True)
         leave = self._fitted.errors.leave
+        horizon = max(frame.horizon, 1)
         return np.array(
             [
-                shock_bias(column, weights, fit.residuals, fit.rows.timeline, leave)
+                shock_bias(column, weights, fit.residuals, fit.rows.timeline, leave, horizon)
                 for column, weights in pairs
             ]
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..bandwidth.search import Choice, Request
+from ..estimators.autoregression import find_autoregression
 from ..estimators.regression import Regression
 from ..inference.shocks import correlation
 from ..kinds import CONTINUOUS, Kinds, flat_bandwidth
@@ -31,7 +32,7 @@ def paper_choice(regression: Regression) -> Choice:
 
 def leading_notes(fitted: Fitted) -> Iterator[str]:
     """Say whether the relation may be spurious, and how errors and intervals were made."""
-    if fitted.default_errors.may_have_unit_root and not fitted.is_exact:
+    if fitted.default_errors.may_have_unit_root and not fitted.estimate.mean.is_exact:
         allowance = (
             "The standard errors allow for that, but"
             if fitted.errors is fitted.default_errors
@@ -42,7 +43,7 @@ def leading_notes(fitted: Fitted) -> Iterator[str]:
             f"test_cointegration(). {allowance} R-squared means little. Consider fitting changes."
         )
     yield fitted.errors.note
-    if fitted.problem.regression.layout is None:
+    if fitted.problem.regression.layout is None and fitted.estimate.choice.change_from is None:
         shocks = " and for the predictor's shocks" if fitted.uncertainty.biases.any() else ""
         yield (
             f"Each estimate is corrected for smoothing bias{shocks}. The column 'fit' is what "
@@ -63,7 +64,7 @@ def fit_notes(
     if choice.change_from is not None:
         yield (
             "No fit in levels is clearly better than a walk with drift, so the fit is of the "
-            "change."
+            "change. Its standard errors allow for a root below one."
         )
     elif terms is not None and fitted.problem.regression.layout is not None:
         yield from terms.tangles()
@@ -96,11 +97,18 @@ def fit_notes(
         yield f"The rows are treated as a cross-section. {frame.data.axis.objection}"
     if (
         frame.own_lags
-        and (block or fitted.diagnostics.ljung_box_pvalue < 0.001)
-        and not fitted.is_exact
+        and not fitted.estimate.mean.is_exact
+        and (block or _is_autocorrelated(fitted))
     ):
         advice = " Try lags='cv'." if could_choose_lags else ""
         yield f"The residuals are autocorrelated, so more lags may fit better.{advice}"
+
+
+def _is_autocorrelated(fitted: Fitted) -> bool:
+    # Ljung and Box's test would take clusters of volatility for autocorrelation.
+    residuals = fitted.estimate.mean.residuals
+    timeline = fitted.frame.sample.timeline
+    return find_autoregression(residuals - residuals.mean(), timeline) is not None
 
 
 def _joint_kernel(fitted: Fitted, recurrences: dict[int, Recurrence]) -> Iterator[str]:
@@ -138,7 +146,7 @@ def _endogeneity(fitted: Fitted, k: int, persistence: Recurrence) -> Iterator[st
         not persistence.ar_root > _PERSISTENT
         or persistence.drifts
         or len(later) < 10
-        or fitted.is_exact
+        or fitted.estimate.mean.is_exact
     ):
         return
     link = correlation(

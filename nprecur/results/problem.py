@@ -101,7 +101,8 @@ class Problem:
                 for k in self.frame.continuous
             )
             raise ValueError(
-                f"compact_set={', '.join(map(str, box))} holds no row: {ranges}. Widen it, or leave it out."
+                f"compact_set={', '.join(map(str, box))} holds no row: {ranges}. Widen it, or "
+                "leave it out."
             )
         return inside
 
@@ -116,9 +117,9 @@ class Problem:
             check_neighbours(timeline.size, block, "leave_out")
             if block > timeline.longest_block():
                 raise ValueError(
-                    f"{option} is too long for the {timeline.size} usable rows: with that many periods "
-                    "left out on each side, cross-validation has no data for some row. Supply "
-                    "more data, or shorten it."
+                    f"{option} is too long for the {timeline.size} usable rows: with that many "
+                    "periods left out on each side, cross-validation has no data for some row. "
+                    "Supply more data, or shorten it."
                 )
 
 

@@ -161,6 +161,8 @@ def recurrences_table(recurrences: dict[str, Recurrence]) -> "TextTable":
 def _unit_root_cells(recurrence: Recurrence) -> tuple[str, str]:
     from ..report.tables import fixed, pvalue
 
+    if not recurrence.test_nobs:
+        return "n/a", "n/a"
     relation = {0.01: "<", 0.1: ">"}.get(recurrence.kpss_pvalue, "=")
     return (
         f"{fixed(recurrence.adf, 2)}, {pvalue(recurrence.adf_pvalue)}",

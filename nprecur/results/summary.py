@@ -20,6 +20,7 @@ from ..report.tables import (
 )
 from ..sample.columns import row_name
 from ..sample.dates import as_time
+from ..sample.time_terms import TREND
 from .fitted import Fitted
 from .linear import LinearTerms
 from .notes import fit_notes, leading_notes, paper_choice, shape_of
@@ -40,9 +41,8 @@ _TESTED_ROWS = 50_000
 def summarise(fitted: Fitted, alpha: float, title: str, could_choose_lags: bool) -> Report:
     """Build the main summary."""
     frame = fitted.frame
-    is_timed = frame.has_time_axis or (
-        not frame.data.axis.objection and fitted.estimate.regression.block > 0
-    )
+    follows_rows = fitted.estimate.regression.block > 0 or TREND in frame.series_names
+    is_timed = frame.has_time_axis or (follows_rows and not frame.data.axis.objection)
     series = continuous_series(frame) if is_timed else []
     recurrences = {k: measure_recurrence(fitted, "auto", k) for k in series}
     formula = [[f"Formula: {frame.data.formula}"]] if frame.effects else []
@@ -52,7 +52,8 @@ def summarise(fitted: Fitted, alpha: float, title: str, could_choose_lags: bool)
         frame.timing,
         _time_axis(frame) if is_timed else ["Time axis: none, a cross-section"],
     )
-    tables = [heading, _fit_table(fitted)]
+    ratios = _cv_ratios(fitted) if fitted.estimate.regression.layout is None else {}
+    tables = [heading, _fit_table(fitted, ratios)]
     notes = list(leading_notes(fitted))
     if isinstance(fitted.estimate.mean, TermsFit):
         tables.append(_smooth_table(fitted, fitted.estimate.mean))
@@ -83,6 +84,11 @@ def summarise(fitted: Fitted, alpha: float, title: str, could_choose_lags: bool)
         tables.append(
             recurrences_table({frame.series_names[k]: each for k, each in recurrences.items()})
         )
+    if fitted.estimate.choice.adaptive and any(each > 1.02 for each in ratios.values()):
+        notes.append(
+            "The default charges a fit for its degrees of freedom, since the lowest CV is partly "
+            "luck. So a CV ratio can be above one."
+        )
     notes += fit_notes(fitted, recurrences, could_choose_lags)
     notes += [
         note
@@ -103,7 +109,7 @@ def _time_axis(frame: ModelFrame) -> list[str]:
     return [f"Time axis: {axis.description},", " to ".join(ends)]
 
 
-def _fit_table(fitted: Fitted) -> TextTable:
+def _fit_table(fitted: Fitted, ratios: dict[str, float]) -> TextTable:
     frame = fitted.frame
     estimate = fitted.estimate
     settings = fitted.problem.settings
@@ -135,21 +141,17 @@ def _fit_table(fitted: Fitted) -> TextTable:
     right = [("Shape:", shape_of(choice, frame.kinds))] if is_joint else []
     right += [("Bandwidth:", number(choice.bw[0]))] if single else []
     right.append(("CV:", number(cv, 5)))
-    rivals = _rivals(fitted) if is_joint else {}
-    for name, rival in rivals.items():
-        right.append(
-            (
-                f"CV / CV of {name}:",
-                fixed(cv / rival, 4) if rival > 1e-20 * rivals["constant"] else "n/a",
-            )
-        )
+    right += [
+        (f"CV / CV of {name}:", "n/a" if np.isnan(ratio) else fixed(ratio, 4))
+        for name, ratio in ratios.items()
+    ]
     right.append(("Left out each side:", str(regression.block)))
     right += [("Variance bandwidth:", number(estimate.variance.choice.bw[0]))] if single else []
     return two_column_table(left, [*right, ("R-squared:", fixed(fitted.rsquared, 3))])
 
 
-def _rivals(fitted: Fitted) -> dict[str, float]:
-    """Return the criteria of simpler fits, and of the paper's if this is not it."""
+def _cv_ratios(fitted: Fitted) -> dict[str, float]:
+    """Return the criterion over those of simpler fits, and of the paper's if this is not it."""
     regression = fitted.estimate.regression
     kinds = fitted.frame.kinds
     choices = {"constant": Choice(0, flat_bandwidth(kinds), {})}
@@ -157,9 +159,14 @@ def _rivals(fitted: Fitted) -> dict[str, float]:
         choices["OLS"] = Choice(1, flat_bandwidth(kinds), {})
     if fitted.estimate.choice.adaptive and kinds == (CONTINUOUS,):
         choices["paper's"] = paper_choice(regression)
-    return {
+    cv = fitted.estimate.mean.cv(regression.block)
+    rivals = {
         name: regression.estimator.fit(choice).cv(regression.block)
         for name, choice in choices.items()
+    }
+    return {
+        name: cv / rival if rival > 1e-20 * rivals["constant"] else np.nan
+        for name, rival in rivals.items()
     }
 
 

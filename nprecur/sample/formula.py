@@ -54,6 +54,7 @@ def _split(formula: str, smooths: bool) -> Formula:
             raise _misread(sides[0], "The left side of the formula must be one response")
         response = codes[0] if len(sides) == 2 else None
         if smooths and any(map(_smooth, codes)):
+            _refuse_powers(sides[-1])
             return Formula(response, *_effects(ModelDesc.from_formula(formula).rhs_termlist))
     except (PatsyError, SyntaxError) as error:
         raise ValueError(
@@ -78,6 +79,14 @@ def _codes(node: Any) -> list[str]:
         return [code for argument in node.args for code in _codes(argument)]
     parse_code(str(node.token.extra), node.origin.relevant_code())
     return [str(node.token.extra)]
+
+
+def _refuse_powers(node: Any) -> None:
+    """Refuse ``x**2``, which patsy would silently read as x."""
+    if node.type == "**" and len(set(_codes(node.args[0]))) == 1:
+        raise _misread(node, "A linear term cannot be raised to a power")
+    for argument in node.args:
+        _refuse_powers(argument)
 
 
 def _smooth(code: str) -> ast.Call | None:

@@ -116,7 +116,11 @@ def from_formula(
         *map(timed.split, formula.regressors),
         strict=True,
     )
-    filled = frame.assign(**dict.fromkeys(timed.derived, np.nan)) if timed.derived else frame
+    # The index's levels count as columns, as in C(firm).
+    levels = [name for name in frame.index.names if isinstance(name, str) and name in text]
+    added = {name: frame.index.get_level_values(name) for name in levels if name not in frame}
+    added |= dict.fromkeys(timed.derived, np.nan)
+    filled = frame.assign(**added) if added else frame
     terms = [bind_term(code, filled, scope, numeric=not k) for k, code in enumerate(codes)]
     lagged = {
         name: bind_term(code, filled, scope, False)

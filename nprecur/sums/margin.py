@@ -124,7 +124,7 @@ class Margin:
     def scaled_points(self, points: Floats) -> Floats:
         """Convert points to scaled units."""
         limit = min(self.scale * 1e30, 1e308)
-        return np.clip(points, -limit, limit) / self.scale
+        return np.minimum(np.maximum(points, -limit), limit) / self.scale
 
     def rows_within(self, low: float, high: float) -> int:
         """Count the rows in a closed interval."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from .compiling import compiled
-from .lanes import WIDTH, load_until, spread, total
+from .lanes import WIDTH, add_to, load_until, spread, total
 
 
 def filter_columns(
@@ -37,6 +37,44 @@ def _filter(line: Floats, taps: Floats, feedback: Floats, direction: int, out: F
             source = out[t - direction * (k + 1)]
             for j in range(width if tap else 0):
                 row[j] += tap * source[j]
+
+
+def squared_exposures(columns: Floats, origins: Integers, sizes: Floats, taps: Floats) -> Floats:
+    """Return each column's sum over t of (sum over rows and c of column sizes[c, t] taps[c, k])^2.
+
+    A row's k is t less its origin, and the origins increase.
+    """
+    width = columns.shape[1]
+    sums = np.zeros(width + WIDTH)
+    room = np.empty(taps.shape[1])
+    _squared_exposures(np.ascontiguousarray(columns), origins, sizes, taps, room, sums)
+    return sums[:width]
+
+
+@compiled
+def _squared_exposures(
+    columns: Floats, origins: Integers, sizes: Floats, taps: Floats, shares: Floats, sums: Floats
+) -> None:
+    count, width = columns.shape
+    first = last = t = 0  # The rows from first to before last reach period t.
+    while first < count:
+        t = max(t, origins[first])
+        if t >= sizes.shape[1]:
+            return
+        while last < count and origins[last] <= t:
+            last += 1
+        for i in range(first, last):
+            share = 0.0
+            for c in range(len(taps)):
+                share += sizes[c, t] * taps[c, np.uint64(t - origins[np.uint64(i)])]
+            shares[np.uint64(i - first)] = share
+        for j in range(0, width, WIDTH):
+            exposure = spread(0.0)
+            for i in range(first, last):
+                exposure += load_until(columns, (i, j), width, 0.0) * shares[np.uint64(i - first)]
+            add_to(sums, j, exposure * exposure)
+        t += 1
+        first += t - origins[first] >= taps.shape[1]
 
 
 def lagged_products(line: Floats, lags: int) -> Floats:

@@ -13,7 +13,7 @@ from .margin import Margin
 
 _PILOT_NODES = 4  # the pilot density's bandwidth, in steps of a tenth of the spread
 _PILOT = np.exp(-0.5 * (np.arange(-16, 17) / _PILOT_NODES) ** 2)
-_POWER = 0.6
+_POWER = 0.55
 _SPARSEST = 0.015  # added to the density, as a share of its peak, so that windows stay bounded
 _REACH = 20  # spreads beyond the outer deciles, from where the coordinate grows like a logarithm
 

@@ -196,7 +196,8 @@ def test_comparing_predictors():
         *npr.backtest(results.model, start=220).r2_oos,
         results.test_predictability(49).pvalue, results.test_linearity(49).pvalue,
     ]  # fmt: skip
-    names = "nobs bw ivx_coef ivx_wald ivx_pvalue r2_oos_kernel r2_oos_ols predictability_pvalue linearity_pvalue"
+    names = "nobs bw ivx_coef ivx_wald ivx_pvalue r2_oos_kernel r2_oos_ols"
+    names += " predictability_pvalue linearity_pvalue"
     assert_close(table.loc[("dp", 6), names.split()], expected)
     combined = npr.combine([table.backtests["dp", 6], table.backtests[name, 6]])
     assert_close(table.loc[("Combination", 6), ["r2_oos_kernel", "r2_oos_ols"]], combined.r2_oos)
