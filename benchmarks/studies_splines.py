@@ -9,7 +9,7 @@ from inputs import DECILES, ar1, arma, goyal_welch, standardised, walk
 
 import nprecur as npr
 
-# The default's constants were set on these shapes, and two of them on the next ten too.
+# The default's constants were set on these shapes, and three of them on the next ten too.
 SHAPES = {
     "none": np.zeros_like,
     "weak slope": lambda z: 0.15 * z,

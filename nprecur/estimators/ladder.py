@@ -22,6 +22,7 @@ _REBATE = 3.0
 _DECISIVE = 60  # error variances that no few outliers are likely to explain
 _CAP = 3.5  # times the usual size
 _CLOSE = 7.0  # error variances
+_TOLERANCE = 4.0  # error variances, by which a bandwidth loses a factor e of its say
 _COARSEST = 8  # cells
 _FINEST = 1 << 21
 
@@ -68,13 +69,14 @@ class Ladder:
         """Choose the bandwidth, and the degree unless it is given."""
         candidates = self.candidates(y, dependence)
         candidates = [each for each in candidates if degree in (None, each.degree)]
-        best = best_of(candidates)
+        best = _lowest(candidates)
         if (
             degree is None
             and best not in candidates[:2]
             and self._rests_on_outliers(y, candidates, dependence)
         ):
-            best = best_of(candidates[:2])
+            best = _lowest(candidates[:2])
+        best = _settle(best, candidates, self._size)
         tried: dict[int, list[tuple[float, ...]]] = {}
         for each in dict.fromkeys([best[:2], *(each[:2] for each in candidates)]):
             tried.setdefault(each[0], []).append((each[1],))
@@ -109,7 +111,7 @@ class Ladder:
         again = self.candidates(
             capped, dependence and dependence._replace(variance=dependence.variance * kept)
         )
-        return best_of(again) in again[:2]
+        return _lowest(again) in again[:2]
 
     def candidates(self, y: Floats, dependence: Dependence | None) -> list[Candidate]:
         """Score every fit that could win."""
@@ -238,17 +240,19 @@ class Ladder:
         return np.maximum(1 + np.append(extra, curves) / freedom, 0.1)
 
 
-def best_of(candidates: list[Candidate]) -> Candidate:
-    """Take the lowest score, and move to the bottom of the parabola through its neighbours."""
-    best = min(candidates, key=lambda each: each.score)
+def _lowest(candidates: list[Candidate]) -> Candidate:
+    return min(candidates, key=lambda each: each.score)
+
+
+def _settle(best: Candidate, candidates: list[Candidate], size: int) -> Candidate:
+    """Move a curve's bandwidth to the average of those that score about as well.
+
+    The lowest point of a shallow criterion is mostly noise.
+    """
+    if best.bw == math.inf:
+        return best
     rungs = [each for each in candidates if each.degree == best.degree and each.bw < math.inf]
-    if best not in rungs[1:-1]:
-        return best
-    place = rungs.index(best)
-    wider = rungs[place - 1].score - best.score
-    narrower = rungs[place + 1].score - best.score
-    if not 0 < wider + narrower < math.inf:
-        return best
+    shares = [(best.score / each.score) ** (size / _TOLERANCE) for each in rungs]
+    mean = sum(k * share for k, share in enumerate(shares)) / sum(shares)
     # Rounded, so that the last digits of the data cannot move it.
-    shift = round(8 * (narrower - wider) / (narrower + wider)) / 16
-    return best._replace(bw=best.bw * 2 ** (shift / 2))
+    return best._replace(bw=rungs[0].bw * 2 ** (-round(16 * mean) / 32))

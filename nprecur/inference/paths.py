@@ -77,14 +77,14 @@ def simulate_fitted(
             limits = np.minimum(ends[0], points[0]) - reach, np.maximum(ends[1], points[0]) + reach
         points[:, own] = points.clip(*limits)[:, own]
         centres = estimate.mean(points, nearest_if_empty=True) + expected[step]
-        unsure = 0.0
+        unsure = straying = 0.0
         if start.period is not None:
             middle = points[np.argpartition(centres, count // 2)[[count // 2]]]
             variance = errors.variances(estimate.mean, estimate.mean.weights(middle), None)[0]
-            unsure = np.hypot(np.sqrt(variance), _straying(estimate.mean, middle, ends))
-            unsure = unsure if np.isfinite(unsure) else 0.0
+            unsure = np.sqrt(variance) if np.isfinite(variance) else 0.0
+            straying = _straying(estimate.mean, middle, ends)
         surprise, earlier = shocks.next(points, fit_errors * unsure)
-        paths[step] = (centres + surprise).clip(*estimate.support)
+        paths[step] = (centres + surprise + fit_errors * straying).clip(*estimate.support)
         means[step] = centres.mean() + earlier
     return paths, means
 
