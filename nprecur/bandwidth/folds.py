@@ -79,10 +79,11 @@ class Folds:
         """Return the kernel at some distances between cells, in a row for each bandwidth."""
         if self._are_levels:
             return np.where(distances == 0, 1.0, bandwidths[:, None])
-        return _kernel_at(self._kernel, np.abs(distances) / bandwidths[:, None])
+        return kernel_at(self._kernel, np.abs(distances) / bandwidths[:, None])
 
 
-def _kernel_at(kernel: Profile, u: Floats) -> Floats:
+def kernel_at(kernel: Profile, u: Floats) -> Floats:
+    """Evaluate a kernel at distances in bandwidths, which are not negative."""
     if kernel.is_gaussian:
         return np.exp(-np.minimum(u * u, 400) / 2)
     return (1 - np.minimum(u, 1) ** kernel.inner) ** kernel.outer * (u <= 1)
@@ -92,7 +93,7 @@ def _kernel_at(kernel: Profile, u: Floats) -> Floats:
 def _gains(kernel: Profile, cells: int, bandwidths: tuple[float, ...]) -> Floats:
     """Return the kernel's spectrum. Ladders in cells recur from one fit to the next."""
     distances = np.minimum(np.arange(2 * cells), np.arange(2 * cells, 0, -1))
-    return np.fft.rfft(_kernel_at(kernel, distances / np.array(bandwidths)[:, None])).real
+    return np.fft.rfft(kernel_at(kernel, distances / np.array(bandwidths)[:, None])).real
 
 
 def others(tables: Floats) -> Floats:

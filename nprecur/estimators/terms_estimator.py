@@ -20,7 +20,8 @@ from .ladder import ENTRY, PER_PARAMETER
 from .least_squares import Projection
 from .local_fit import Space
 from .terms_fit import Layout, TermsFit
-from .varying import Multipliers, VaryingEstimator, VaryingFit
+from .varying import Multipliers, VaryingFit
+from .varying_estimator import VaryingEstimator
 
 SWEEPS = 3
 _SLOW = 0.9
@@ -67,17 +68,17 @@ class TermsEstimator(Estimator):
             return self._join(
                 [Choice(each.degree or 0, each.bw or (), {}, each.adaptive) for each in requests]
             )
+        layout = self.layout
+        if len(requests) == 1 and layout.smooths[0].by and not (layout.linear or layout.absorbed):
+            return self._join([self._estimators[0].choose(requests[0], dependence)])
         chosen = [Choice(1, space.flat, {}) for space in self._spaces]
         # Every line is fitted jointly throughout, so that no smooth takes credit for another's.
         lines = [self._lines(b) for b in range(len(chosen))]
         joint = self._project(lines)
         curves = np.zeros((len(chosen), len(self.y)))
         residuals = joint.residuals(self.y)
-        for _ in range(
-            SWEEPS
-            if len(chosen) > 1 or joint.rank > lines[0].shape[1] or self.layout.absorbed
-            else 1
-        ):
+        has_others = len(chosen) > 1 or joint.rank > lines[0].shape[1] or layout.absorbed
+        for _ in range(SWEEPS if has_others else 1):
             before = [_roughly(each) for each in chosen]
             # A slow regressor goes last, since with a narrow window it can stand in for any other.
             for b in sorted(range(len(chosen)), key=self._slowness.__getitem__):

@@ -8,14 +8,11 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Flags, Floats, Integers
-from ..bandwidth.search import Choice, Request
+from ..bandwidth.search import Choice
 from ..kinds import CONTINUOUS
 from ..lazy import cached_property
 from ..sums.interface import Rows
-from .dependence import Dependence
-from .fit import Covariance, Estimator, Fit, Weights, mean_square
-from .kernel_estimator import inflation
-from .ladder import ENTRY, PER_PARAMETER
+from .fit import Covariance, Fit, Weights
 from .least_squares import Projection
 from .local_fit import LocalFit, Space
 from .weights import AdjustedWeights, column_variances
@@ -113,7 +110,7 @@ class VaryingFit(Fit):
         self._factors = self._standardise(by.values, 1.0).T
         z = ((z - self._centre) / self._spread).T
         powers = [z[k] ** p if p else np.ones(len(y)) for k, p in self._monomials]
-        self._basis = np.array([factor * power for factor in self._factors for power in powers])
+        self.basis = np.array([factor * power for factor in self._factors for power in powers])
 
     def __call__(self, points: Floats | None, nearest_if_empty: bool = False) -> Floats:
         values = (self.smoother if points is None else self.weights(points)).apply(self.y)
@@ -138,7 +135,7 @@ class VaryingFit(Fit):
             )
 
         rest = self.y - self.by.values @ (self.y @ self.by.projection.slope_weights)
-        means = np.array([left_out(column * rest) for column in self._basis])
+        means = np.array([left_out(column * rest) for column in self.basis])
         return rest - np.einsum("ji,ij->i", means, self._loadings(self.rows.x, None, left_out))
 
     def corrected(self, for_slopes: bool = False, cautious: bool = False) -> "VaryingFit":
@@ -148,7 +145,7 @@ class VaryingFit(Fit):
         return VaryingFit(self.by, y, self.choice)
 
     def trace(self) -> float:
-        own = np.einsum("ij,ji->i", self._sample_loadings, self._basis) / self._kernel.local_nobs(
+        own = np.einsum("ij,ji->i", self._sample_loadings, self.basis) / self._kernel.local_nobs(
             self.by.space.rows.x
         )
         shares = 1.0 if self.rows.weights is None else self.rows.weights / self.rows.weights.mean()
@@ -214,7 +211,7 @@ class VaryingFit(Fit):
             self._sample_loadings if at_sample else self._loadings(points, slope_in, means.apply)
         )
         return _VaryingWeights(
-            means, self._basis, loadings, lambda part: self._local(points[part], slope_in)
+            means, self.basis, loadings, lambda part: self._local(points[part], slope_in)
         )
 
     def _loadings(
@@ -222,11 +219,11 @@ class VaryingFit(Fit):
     ) -> Floats:
         """Solve each point's least squares, in a basis that is centred on its window."""
         count = len(points)
-        size = len(self._basis)
+        size = len(self.basis)
         terms = len(self._monomials)
         moments = np.empty((count, size, size))
         for j, k in combinations_with_replacement(range(size), 2):
-            moments[:, j, k] = moments[:, k, j] = mean(self._basis[j] * self._basis[k])
+            moments[:, j, k] = moments[:, k, j] = mean(self.basis[j] * self.basis[k])
         z = points[:, self.by.space.continuous]
         z = ((z.clip(*self._ends) if self.choice.adaptive else z) - self._centre) / self._spread
         along = np.zeros((count, terms, terms))
@@ -265,74 +262,3 @@ class VaryingFit(Fit):
             )
         target = (across @ factors[..., None] * monomial).reshape(count, size, 1)
         return (change.transpose(0, 2, 1) @ np.linalg.solve(system, target))[..., 0]
-
-
-class VaryingEstimator(Estimator):
-    """See `Estimator`. One ladder narrows all the smoothed regressors' windows together."""
-
-    def __init__(self, by: Multipliers, y: Floats) -> None:
-        self.by = by
-        self.y = y
-
-    def with_response(self, y: Floats) -> "VaryingEstimator":
-        return VaryingEstimator(self.by, y)
-
-    def fit(self, choice: Choice) -> VaryingFit:
-        return VaryingFit(self.by, self.y, choice)
-
-    def choose(self, request: Request, dependence: Dependence | None) -> Choice:
-        degrees = (0, 1) if request.degree is None else (request.degree,)
-        low, high = np.transpose(request.limits)
-        scores: dict[tuple[int, tuple[float, ...]], float] = {}
-        size = len(self.y)
-        for degree in degrees:
-            scores[degree, tuple(high.tolist())] = self._score(
-                degree, tuple(high.tolist()), request, dependence
-            )
-        previous = math.inf
-        rises = 0
-        for step in range(2 * size.bit_length()) if (low < high).any() else ():
-            bw = tuple(self._rung(step).clip(low, high).tolist())
-            scores[degrees[-1], bw] = score = self._score(degrees[-1], bw, request, dependence)
-            rises = rises + 1 if score >= previous else 0
-            previous = score
-            if score == math.inf or (rises > 1 and step > 6):
-                break
-        degree, bw = min(scores, key=scores.__getitem__)
-        tried = {each: [key[1] for key in scores if key[0] == each] for each in degrees}
-        return Choice(degree, bw, tried, request.adaptive)
-
-    def pilots(self, choice: Choice) -> list[Choice]:
-        found = [Choice(degree, self.by.space.flat, {}) for degree in (0, 1)]
-        rungs = [self._rung(step) for step in range(1, 40, 2)]
-        wider = [tuple(bw.tolist()) for bw in rungs if (bw > 1.3 * np.array(choice.bw)).all()]
-        return [*found, *(choice._replace(bw=bw) for bw in wider), choice]
-
-    def _rung(self, step: int) -> Floats:
-        space = self.by.space
-        reach = 1 if space.kernel.is_gaussian else 2
-        widest = [
-            reach * space.rows.x[:, k].std() if k in space.continuous else 0.3
-            for k in range(len(space.flat))
-        ]
-        return np.array(widest) * np.where(np.isinf(space.flat), 2 ** (-step / 2), 2.0**-step)
-
-    def _score(
-        self, degree: int, bw: tuple[float, ...], request: Request, dependence: Dependence | None
-    ) -> float:
-        fit = self.fit(Choice(degree, bw, {}, request.adaptive))
-        size = len(self.y)
-        if not fit.freedom < 0.5 * size:
-            return math.inf
-        if dependence is not None and dependence.pairs is None:
-            return mean_square(fit.left_out_residuals(dependence.block), fit.rows)
-        residuals = fit.residuals
-        if not self.by.has_constant:  # The model's own constant takes what it can.
-            left = 1 - fit.smoother.apply(np.ones(size))
-            residuals = residuals - left * (left @ residuals / (left @ left or 1.0))
-        entry = ENTRY["curve"] if bw != self.by.space.flat else ENTRY["parabola"] * degree
-        charge = (PER_PARAMETER * fit.freedom + entry) / size
-        squares = mean_square(residuals, fit.rows) + 1e-24 * np.ptp(self.y) ** 2
-        if dependence is None:
-            return squares / max(1 - charge / 2, 1e-3) ** 2
-        return squares + charge * inflation(fit, dependence) * dependence.variance

@@ -137,10 +137,6 @@ class Panel(Serial):
     may_have_unit_root = False
 
     @property
-    def name(self) -> str:  # type: ignore[override]
-        return "overlap" if self.estimate.regression.overlap > 1 else "kt"
-
-    @property
     def note(self) -> str:  # type: ignore[override]
         return (
             "Standard errors allow for dependence within a unit and within a date. The quantile is "

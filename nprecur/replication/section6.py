@@ -61,18 +61,17 @@ class InSample:
 
     def evidence(self) -> pd.DataFrame:
         """Return the bandwidths and p-values. The kernel tests allow for serial correlation."""
-        default = _model(self.data, 1, degree=0).fit()
-        rows = {
-            horizon: {
+        rows = {}
+        for horizon, fit in self.fits.items():
+            default = _model(self.data, horizon, degree=0).fit()
+            rows[horizon] = {
                 "nobs": fit.nobs,
                 "bw": np.asarray(fit.bw)[0],
                 "bw_var": np.asarray(fit.bw_var)[0],
                 "IVX p": fit.ivx().pvalue,
+                "predictability p": default.test_predictability().pvalue,
+                "linearity p": default.test_linearity().pvalue,
             }
-            for horizon, fit in self.fits.items()
-        }
-        rows[1]["predictability p"] = default.test_predictability().pvalue
-        rows[1]["linearity p"] = default.test_linearity().pvalue
         return pd.DataFrame.from_dict(rows, "index").rename_axis("horizon")
 
     def figures(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from ..inference.paths import Start, simulate_fitted
 from ..options import lists_options, read_rng, whole_number
 from ..report import plots
 from ..sample.dates import as_time
+from ..sample.time_terms import TREND
 from ..timeline import UNIT_STRIDE
 from .ahead import labels_of, look_ahead
 from .forecast import ForecastResults
@@ -84,8 +85,11 @@ class Forecasting(Plots):
             [future.start for future in futures], whole_number(reps, "reps", 2), rng
         )
         origins = Points(np.array([future.start.known[0] for future in futures]), None, False)
-        # A walk's mean holds beyond the data, which is where a trending series always is.
-        if self._estimate.choice.change_from is None and not self._frame.effects:
+        # A walk or a trend is always forecast beyond the data, and the intervals allow for it.
+        moves_on = (
+            self._estimate.choice.change_from is not None or TREND in self._frame.series_names
+        )
+        if not moves_on and not self._frame.effects:
             self.core.checked(origins)
         first = (
             None if isinstance(self.core.default_errors, Serial) else Evaluation(self.core, origins)

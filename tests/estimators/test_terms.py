@@ -1,6 +1,7 @@
 """Partially linear, additive and varying-coefficient models."""
 
 import pickle
+from functools import partial
 
 import naive
 import numpy as np
@@ -287,3 +288,46 @@ def test_the_size_of_a_terms_test():
         return fit("y ~ s(x) + s(z)", frame).test_term("s(z)").pvalue <= 0.05
 
     assert 0.015 < np.mean([rejects(seed) for seed in range(250)]) < 0.09
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "epanechnikov"])
+@pytest.mark.parametrize("formula", ["y ~ s(z) + s(z, by=x)", "y ~ s(z, by=x)"])
+def test_a_varying_coefficients_quick_search_agrees_with_the_exact_one(formula, kernel):
+    rng = np.random.default_rng(5)
+    z, x, noise = rng.standard_normal((3, 600))
+    data = {"y": np.sin(2 * z) * x + noise / 2, "x": x, "z": z}
+    model = partial(npr.NPRegression.from_formula, formula, data, kernel=kernel, leave_out=0)
+    quick = model().fit()
+    # A compact set that holds every row changes only the route.
+    exact = model(compact_set={"z": (-9, 9)}).fit()
+    assert quick.bw["z"] < np.inf
+    assert_close(quick.fittedvalues, exact.fittedvalues)
+
+
+def test_a_smooth_trend_leaves_the_season_to_its_own_term():
+    t = np.arange(480)
+    signal = (t / 100) ** 2 + 3 * np.sin(t * np.pi / 6)
+    data = {"y": signal + np.random.default_rng(0).standard_normal(480) / 3, "month": t % 12}
+    results = npr.NPRegression.from_formula("y ~ s(trend()) + s(month)", data).fit()
+    assert results.df_model < 25
+    assert np.mean((results.fittedvalues - signal) ** 2) < 0.01
+    assert not {"spurious", "drifts"} & set(str(results.summary()).replace(",", "").split())
+
+
+def test_a_power_that_patsy_would_ignore_is_refused():
+    data = dict(zip("yxz", np.random.default_rng(0).standard_normal((3, 50)), strict=True))
+    with pytest.raises(ValueError, match=r"I\(z\*\*2\)"):
+        npr.NPRegression.from_formula("y ~ s(x) + z**2", data)
+
+
+def test_a_persistent_linear_term_is_corrected_at_a_long_horizon():
+    design = npr.simulation.PredictiveDesign(np.zeros_like, rho=0.99, correlation=-0.9)
+    found = []
+    for seed in range(30):
+        data = design.sample(600, seed).assign(z=np.random.default_rng([seed, 1]).random(600))
+        linear = (
+            npr.NPPredictiveRegression.from_formula("y ~ s(z) + x", data, horizon=12).fit().linear
+        )
+        found.append([linear.params["x"], linear.params["x"] - linear.corrections["x"]])
+    corrected, plain = np.mean(found, axis=0)
+    assert abs(corrected) < 0.6 * plain

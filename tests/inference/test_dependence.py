@@ -121,3 +121,22 @@ def test_cointegration_needs_time_and_noise():
         npr.NPRegression(
             pd.Series(np.cos(x**2), pd.to_datetime(["2000"] * 50)), x
         ).fit().test_cointegration()
+
+
+def test_a_fixed_season_is_not_taken_for_a_unit_root():
+    called = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x = rng.standard_normal(240).cumsum()
+        y = x + 3 * np.sin(np.arange(240) * np.pi / 6) + ar1(rng, 240, 0.5)
+        called += "spurious" in str(npr.NPRegression(y, x).fit().summary())
+    assert called <= 1
+
+
+def test_cointegration_is_judged_on_one_period_errors_at_any_horizon():
+    y, x = np.random.default_rng(0).standard_normal((2, 300))
+    short, long = (
+        npr.NPPredictiveRegression(y, x, horizon=horizon).fit().test_cointegration(99)
+        for horizon in (1, 36)
+    )
+    assert long.statistic == pytest.approx(short.statistic)

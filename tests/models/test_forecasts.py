@@ -136,3 +136,19 @@ def test_horizon_one_is_a_regression_at_lag_one():
     lagged = build("regression", "pandas", monthly()).fit()
     np.testing.assert_array_equal(predictive.conf_int(), lagged.conf_int())
     assert (predictive.resid.index + 1).equals(lagged.resid.index)
+
+
+def test_a_walks_intervals_allow_for_a_root_below_one():
+    series = np.random.default_rng(1).standard_normal(300).cumsum()
+    results = npr.NPAutoReg(series).fit()
+    at = np.array([series.min(), series.mean()])
+    frame = results.get_prediction(at).summary_frame()
+    assert_close(frame["mean_bc"], at + np.diff(series).mean())
+    assert frame["mean_bc_se"].iloc[0] > 1.5 * frame["mean_bc_se"].iloc[1]
+
+
+def test_a_falling_trend_is_forecast_through_zero():
+    y = np.linspace(20, 0.5, 100) + np.random.default_rng(0).standard_normal(100) / 10
+    forecast = npr.NPRegression.from_formula("y ~ trend()", {"y": y}).fit().get_forecast(12)
+    lower, upper = np.asarray(forecast.conf_int())[-1]
+    assert lower < 0.5 - 12 * 19.5 / 99 < upper < 0

@@ -118,3 +118,14 @@ def test_intervals_and_tests_allow_for_unit_and_date_effects():
     coverage, size = np.mean([outcome(seed) for seed in range(150)], axis=0)
     assert 0.9 < coverage < 0.995
     assert size < 0.1
+
+
+def test_an_index_level_can_be_a_term():
+    from statsmodels.datasets import grunfeld
+
+    data = grunfeld.load_pandas().data
+    formula = "np.log(invest) ~ s(np.log(value)) + C(firm)"
+    indexed = npr.NPRegression.from_formula(formula, data.set_index(["firm", "year"])).fit()
+    named = npr.NPRegression.from_formula(formula, data, groups="firm", dates="year").fit()
+    assert_close(indexed.linear.params, named.linear.params)
+    assert "drifts" not in str(indexed.summary())

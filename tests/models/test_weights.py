@@ -82,3 +82,12 @@ def test_zero_removes_a_row():
 def test_bad_weights(weights, message):
     with pytest.raises(ValueError, match=message):
         build("regression", "formula", monthly(), weights=weights)
+
+
+def test_a_backtests_rival_quantiles_are_weighted():
+    rng = np.random.default_rng(0)
+    is_heavy = np.arange(400) % 2
+    y = rng.standard_normal(400) + 10 * is_heavy
+    model = npr.NPRegression(y, rng.standard_normal(400), lag=1, weights=1 + 999 * is_heavy)
+    forecasts = npr.backtest(model, start=395, quantiles=[0.25]).forecasts
+    assert (abs(forecasts[["historical_q0.25", "linear_q0.25"]] - 9.3) < 0.6).all(axis=None)
