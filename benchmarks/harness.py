@@ -36,6 +36,7 @@ def after(prepare, call, budget=0.15, patience=1.5):
         best = min(best, time.perf_counter() - before)
         if time.perf_counter() - start > (budget if count else patience):
             break
+        start = start if count else time.perf_counter()
     return best
 
 
@@ -74,13 +75,6 @@ def covers(limits, truth):
 
 def percent(share):
     return f"{100 * share:.1f}"
-
-
-def spread(values, digits=1):
-    if len(values) == 1:
-        return f"{values[0]:,.{digits}f}"
-    low, middle, high = np.quantile(values, [0, 0.5, 1])
-    return f"{middle:,.{digits}f} ({low:,.{digits}f}-{high:,.{digits}f})"
 
 
 def table(headers, rows):

@@ -9,7 +9,6 @@ from scipy.signal import lfilter
 
 import nprecur as npr
 
-ROOTS = {"walk": 1.0, "AR(0.9)": 0.9}
 SEEDS = (101, 102, 103)
 SINES = npr.simulation.paper_design("nonlinear_coint").mean
 SURFACES = {

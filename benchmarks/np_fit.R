@@ -1,10 +1,12 @@
-# Prints the seconds that one of np's estimators takes to choose bandwidths and fit, then its result.
+# Prints the seconds that one of R's estimators takes to choose its smoothness and fit, then its result.
 # The arguments are the estimator's name, and a csv file whose first column is the response.
 suppressMessages(library(np))
+invisible(loadNamespace("mgcv"))
 options(np.messages = FALSE)
 data <- read.csv(commandArgs(TRUE)[2], header = FALSE)
 y <- data[[1]]
 jobs <- list(
+  gam = function() fitted(mgcv::gam(V1 ~ s(V2, k = 20), data = data, method = "REML")),
   npreg = function() {
     found <- npregbw(xdat = data[-1], ydat = y, regtype = "lc", bwmethod = "cv.ls")
     fitted(npreg(found))

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from harness import seconds
 from inputs import sine
 
 import nprecur as npr
@@ -51,6 +52,20 @@ def r_np(y, x):
     return in_r("npreg", y, x)
 
 
+def r_mgcv(y, x):
+    return in_r("gam", y, x)
+
+
+def spline(y, x):
+    from mgcv_rust import Gam
+
+    return Gam(k_default=20).fit(x.reshape(len(x), -1), y)
+
+
+def mgcv_rust(y, x):
+    return seconds(lambda: spline(y, x).predict(x))[0], spline(y, x).predict(x)
+
+
 def npqreg(y, x, levels):
     took, values = in_r("npqreg", y, x, np.resize(levels, len(y)))
     return took, values.reshape(len(levels), -1).T
@@ -66,7 +81,7 @@ def quantreg(y, x, levels):
 
 @cache
 def installed():
-    """Return the peers that can run here, by name."""
+    """Return the kernel peers that can run here, by name."""
     found = {"KernelReg": kernelreg}
     if importlib.util.find_spec("kernelsmooth"):
         found["kernelsmooth"] = kernelsmooth

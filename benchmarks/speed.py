@@ -1,200 +1,110 @@
-"""Speed, as ratios measured in one run. Peers run if they are installed."""
+"""Speed, as ratios measured in one run."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
+import warnings
 from functools import partial
 
 import numpy as np
 import pandas as pd
-import peers as other_packages
-from harness import peak_bytes, run_sections, seconds, spread, table
-from inputs import ROOTS, SEEDS, real_series, sine, surface, untuned
-from speed_calls import calls, evaluation, several, unfamiliar
+from harness import duration, peak_bytes, run_sections, seconds, table
+from inputs import SEEDS, goyal_welch, sine, surface, untuned
+from peers import kernelreg_unit
+from speed_calls import calls, interfaces
+from speed_peers import fit, one_regressor, same_estimator, scale, terms
+from speed_previous import previous
 
 import nprecur as npr
-from nprecur import simulation
 
 
-def fit(y, x, **options):
-    return npr.NPRegression(y, x, **options).fit().fittedvalues
+def once(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
 
 
-def fit_formula(frame):
-    return npr.NPRegression.from_formula("y ~ x", frame).fit().fittedvalues
+def unfamiliar():
+    """The default fit's time on inputs that the engine was not tuned on, and its peak memory."""
 
+    def row(*samples):
+        jobs = [partial(fit, y, x) for _, y, x in samples]
+        times = [duration(seconds(job, budget=0.2)[0]) for job in jobs]
+        return samples[0][0], *times, f"{peak_bytes(jobs[-1]) / sizes[-1]:.0f}"
 
-def fit_horizon(y, x, horizon):
-    return npr.NPPredictiveRegression(y, x, horizon=horizon).fit().fittedvalues
-
-
-def fit_autoregression(x):
-    return npr.NPAutoReg(x).fit().fittedvalues
-
-
-def peers():
-    """Times faster than each installed peer, and by how much its CV exceeds ours at worst."""
-    rivals = other_packages.installed()
-
-    def row(name, samples):
-        samples = [(y, np.reshape(np.asarray(x), (len(y), -1))) for y, x in samples]
-        # Not in turn: a peer's BLAS threads spin on for a while, and would be timed as ours.
-        ours = np.array([seconds(partial(fit, *sample))[0] for sample in samples])
-        cells = []
-        for rival, peer in rivals.items():
-            if len(samples[0][0]) > 1000 and rival != "kernelsmooth":
-                cells.append("")
-                continue
-            times, chosen = zip(*(peer(*sample) for sample in samples), strict=True)
-            regrets = [other_packages.regret(*s, bw) for s, bw in zip(samples, chosen, strict=True)]
-            cells.append(f"{spread(times / ours, 0)}; {max(regrets):z.1%}")
-        return name, f"{len(samples[0][0]):,}", f"{np.median(ours) * 1e3:.2f}", *cells
-
-    def rows():
-        for n in (1000, 5000):
-            for name, rho in ROOTS.items():
-                yield row(name, [sine(n, rho, seed) for seed in SEEDS])
-        for name, y, x in (*untuned(1000, SEEDS[0]), *real_series()):
-            yield row(name, [(y, x)])
-        for name, rho in ROOTS.items():
-            samples = [surface("sin(a) + b / 2", 1000, seed, rho) for seed in SEEDS]
-            yield row(f"two regressors, {name}", samples)
-
-    table(("x", "n", "ms", *rivals), rows())
+    sizes = 1000, 100_000, 1_000_000
+    with warnings.catch_warnings(action="ignore"):
+        rows = map(row, *(untuned(n, SEEDS[0]) for n in sizes))
+        table(["input", *(f"{n:,} rows" for n in sizes), "bytes per row"], rows)
 
 
 def options():
-    """Each interface and option, relative to the default fit on arrays."""
+    """Each option's time over the default's, on the sine design with an AR(0.9) regressor."""
 
-    def row(n, name, rho):
-        y, x = sine(n, rho, SEEDS[0])
-        frame = pd.DataFrame({"y": y, "x": x}, pd.date_range("1950", periods=n, freq="min"))
-        jobs = [
-            partial(fit, y, x),
-            partial(fit, frame["y"], frame["x"]),
-            partial(fit_formula, frame),
-        ]
-        jobs += [partial(fit, y, x, degree=degree) for degree in (1, 2, "cv")]
-        jobs += [partial(fit, y, x, kernel=kernel) for kernel in kernels]
-        times = seconds(*jobs, budget=2)
-        return f"{n:,}", name, f"{times[0] * 1e3:.2f}", *(f"{t:.1f}" for t in times[1:] / times[0])
+    def times(n):
+        job = partial(fit, *sine(n, 0.9, SEEDS[0]))
+        cases = {
+            "weights": {"weights": np.random.default_rng(SEEDS[1]).lognormal(size=n)},
+            "groups": {"groups": np.arange(n) // 100},
+            **{f"degree={each!r}": {"degree": each} for each in (0, 1, 2, "cv")},
+            **{f"kernel={each!r}": {"kernel": each} for each in ("epanechnikov", "uniform")},
+        }
+        found = seconds(job, *(partial(job, **each) for each in cases.values()), budget=2)
+        return pd.Series(found[1:] / found[0], list(cases))
 
-    kernels = "epanechnikov", "biweight", "triangular", "uniform"
-    headers = "n", "x", "ms", "pandas", "formula", "degree 1", "degree 2", 'degree "cv"', *kernels
     sizes = 1000, 30_000, 1_000_000
-    table(headers, (row(n, name, rho) for n in sizes for name, rho in ROOTS.items()))
+    found = pd.DataFrame({n: times(n) for n in sizes})
+    rows = ((f"`{name}`", *(f"{t:.1f}" for t in row)) for name, *row in found.itertuples())
+    table(["option", *(f"{n:,} rows" for n in sizes)], rows)
 
 
-def scale():
-    """Large samples, against sorting them."""
+def several():
+    """A joint kernel of an AR(0.9) and a second regressor."""
 
-    def row(n, name, rho):
-        y, x = sine(n, rho, SEEDS[0])
-        ours, sorting = seconds(partial(fit, y, x), partial(np.argsort, x), budget=3)
-        return (
-            f"{n:,}",
-            name,
-            f"{ours / n * 1e9:.0f}",
-            f"{ours / sorting:.1f}",
-            f"{peak_bytes(partial(fit, y, x)) / n:.0f}",
-        )
+    def cell(n, levels, degree):
+        job = partial(fit, *surface("sin(a) + b / 2", n, SEEDS[0], 0.9, levels), degree=degree)
+        return duration(seconds(job)[0] if n <= 1000 else once(job))
 
-    headers = "n", "x", "ns per row", "times np.argsort", "bytes per row"
-    table(headers, (row(n, name, rho) for n in (10**6, 10**7) for name, rho in ROOTS.items()))
-
-
-def awkward():
-    """Awkward regressors at 1,000,000 rows, relative to the clean case."""
-
-    def row(name, rho, degree):
-        y, x = sine(10**6, rho, SEEDS[0])
-        design, rng = simulation.paper_design("nonlinear_coint"), np.random.default_rng(SEEDS[1])
-        errors, rows = y - design.true_mean(x), np.arange(len(x))
-        regressors = [
-            x,
-            x.round(1),
-            np.where(rng.random(len(x)) < 0.7, 0.0, x),
-            np.where(rows == 1234, 1e4 * np.ptp(x), x),
-            rng.standard_cauchy(len(x)),
-        ]
-        times = seconds(
-            *(partial(fit, design.true_mean(z) + errors, z, degree=degree) for z in regressors)
-        )
-        return name, degree, *(f"{t:.1f}" for t in times[1:] / times[0])
-
-    headers = "x", "degree", "rounded to 0.1", "70% tied", "far outlier", "Cauchy"
-    table(headers, (row(name, rho, degree) for degree in (0, 1) for name, rho in ROOTS.items()))
-
-
-def variants():
-    """The other models over NPRegression on the same pairs, and horizon 36 over 1; five samples."""
-
-    def ratios(n, rho, seed):
-        design = simulation.PredictiveDesign(lambda x: 0.02 * x, rho=rho, correlation=-0.9)
-        y, x = design.sample(n, seed).to_numpy().T.copy()
-        autoregression, same = seconds(partial(fit_autoregression, x), partial(fit, x[1:], x[:-1]))
-        horizons = partial(fit_horizon, y, x, 1), partial(fit_horizon, y, x, 36)
-        plain, short, long = seconds(partial(fit, y[1:], x[:-1]), *horizons)
-        return autoregression / same, short / plain, long / short
-
-    def row(n, rho):
-        found = np.array([ratios(n, rho, seed) for seed in range(101, 106)])
-        return f"{n:,}", rho, *map(spread, found.T)
-
-    headers = "n", "rho", "NPAutoReg", "horizon 1", "horizon 36"
-    table(headers, (row(n, rho) for n in (1000, 100_000) for rho in (0.98, 1.0)))
-
-
-def startup():
-    """A new process that imports, fits and prints a summary, relative to importing statsmodels."""
-
-    def process(arguments, cache):
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        subprocess.run(
-            [sys.executable, *arguments], env=environment, check=True, capture_output=True
-        )
-
-    def first_run():
-        with tempfile.TemporaryDirectory() as empty:
-            process(["-m", "nprecur"], empty)
-
-    with tempfile.TemporaryDirectory() as cache:
-        reference, later, first = seconds(
-            partial(process, ["-c", "import statsmodels.api"], cache),
-            partial(process, ["-m", "nprecur"], cache),
-            first_run,
-        )
-    rows = [("later runs", later), ("first run, which compiles", first)]
-    table(("run", "s", "ratio"), ((name, f"{t:.1f}", f"{t / reference:.1f}") for name, t in rows))
-
-
-def replication():
-    """The four tables, 60,000 fits, in KernelReg fits at n = 1,000."""
-    start = time.perf_counter()
-    for number in (1, 2, 3, 4):
-        simulation.replicate_table(number)
-    elapsed = time.perf_counter() - start
-    unit = other_packages.kernelreg_unit()
-    table(
-        ("KernelReg, s", "tables, s", "ratio"),
-        [(f"{unit:.1f}", f"{elapsed:.0f}", f"{elapsed / unit:.1f}")],
+    sizes = 1000, 20_000, 100_000, 1_000_000
+    rows = (
+        (name, label, *(cell(n, levels, degree) for n in sizes))
+        for name, levels in (("Continuous", 0), ("Three levels", 3))
+        for label, degree in (("Default", None), ("`degree=0`", 0))
     )
+    table(["second regressor", "fit", *(f"{n:,} rows" for n in sizes)], rows)
+
+
+def whole_jobs():
+    """Long jobs, in KernelReg fits of 1,000 rows."""
+    data = goyal_welch()
+
+    def study():
+        found = npr.compare_predictors(data["ret"], data.drop(columns="ret"), 1, start="1956-12")
+        combined = npr.combine(found.backtests)
+        npr.economic_value(combined, gamma=5, bounds=(0, 1.5), costs=0.005).summary().as_latex()
+        return found.to_latex(), combined.evaluate().to_latex()
+
+    def tables():
+        return [npr.simulation.replicate_table(number) for number in (1, 2, 3, 4)]
+
+    def row(name, job):
+        took = once(job)
+        return name, duration(took), f"{took / kernelreg_unit():.1f}"
+
+    jobs = {"14 predictors: tests, backtests, combination, value": study, "Tables 1-4": tables}
+    table(("job", "time", "KernelReg fits"), (row(*job) for job in jobs.items()))
 
 
 if __name__ == "__main__":
     run_sections(
         __doc__,
-        peers,
+        one_regressor,
+        same_estimator,
         scale,
+        terms,
+        previous,
         calls,
+        interfaces,
         unfamiliar,
         options,
-        awkward,
-        variants,
-        evaluation,
         several,
-        startup,
-        replication,
+        whole_jobs,
     )

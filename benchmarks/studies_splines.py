@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 from harness import covers, geometric_mean, in_parallel, percent, table
 from inputs import DECILES, ar1, arma, goyal_welch, standardised, walk
+from peers import spline
 
 import nprecur as npr
 
@@ -55,12 +56,6 @@ REGRESSORS = {
     "heavy-tailed": lambda rng, n: ar1(rng.standard_t(3, n), 0.5),
 }
 SIZES = {200: 200, 1000: 100, 10_000: 30}  # rows, and replications
-
-
-def spline(y, x):
-    from mgcv_rust import Gam
-
-    return Gam(k_default=20).fit(x.reshape(len(x), -1), y)
 
 
 def against_spline(shape, regressor, n, seed):

@@ -1,4 +1,4 @@
-"""The formulas of docs/methods.md, by direct sums. This imports nothing from the package."""
+"""The formulas of docs/methods, by direct sums. This imports nothing from the package."""
 
 import decimal
 import itertools

@@ -86,10 +86,8 @@ class Forecasting(Plots):
         )
         origins = Points(np.array([future.start.known[0] for future in futures]), None, False)
         # A walk or a trend is always forecast beyond the data, and the intervals allow for it.
-        moves_on = (
-            self._estimate.choice.change_from is not None or TREND in self._frame.series_names
-        )
-        if not moves_on and not self._frame.effects:
+        is_walk = self._estimate.choice.change_from is not None
+        if not (is_walk or TREND in self._frame.series_names or self._frame.effects):
             self.core.checked(origins)
         first = (
             None if isinstance(self.core.default_errors, Serial) else Evaluation(self.core, origins)
