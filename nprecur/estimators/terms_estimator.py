@@ -24,7 +24,8 @@ from .varying import Multipliers, VaryingFit
 from .varying_estimator import VaryingEstimator
 
 SWEEPS = 3
-_SLOW = 0.9
+_SLOW = 0.9  # autocorrelations
+_LIKE_TIME = 0.97
 
 
 class TermsEstimator(Estimator):
@@ -76,6 +77,7 @@ class TermsEstimator(Estimator):
         lines = [self._lines(b) for b in range(len(chosen))]
         joint = self._project(lines)
         curves = np.zeros((len(chosen), len(self.y)))
+        smoothers: dict[int, Fit] = {}
         residuals = joint.residuals(self.y)
         has_others = len(chosen) > 1 or joint.rank > lines[0].shape[1] or layout.absorbed
         for _ in range(SWEEPS if has_others else 1):
@@ -95,6 +97,7 @@ class TermsEstimator(Estimator):
                 of_partial = self._estimators[b].with_response(partial + line)
                 chosen[b] = of_partial.choose(own, dependence)
                 part = self._part(b, of_partial.fit(chosen[b]))
+                smoothers[b] = part.fit
                 curve = np.zeros(len(self.y))
                 if part.is_curved:
                     curve = part.fit.fitted - line
@@ -105,6 +108,19 @@ class TermsEstimator(Estimator):
                 curves[b] = curve
             if before == [_roughly(each) for each in chosen]:
                 break
+        return self._join(self._drop_lines(chosen, requests, curves, smoothers, joint, dependence))
+
+    def _drop_lines(
+        self,
+        chosen: list[Choice],
+        requests: list[Request],
+        curves: Floats,
+        smoothers: dict[int, Fit],
+        joint: Projection,
+        dependence: Dependence | None,
+    ) -> list[Choice]:
+        """Settle which of the smooths that ended as lines are worth keeping."""
+        lines = [self._lines(b) for b in range(len(chosen))]
         droppable = [
             b
             for b, (own, each) in enumerate(zip(requests, chosen, strict=True))
@@ -113,12 +129,26 @@ class TermsEstimator(Estimator):
             and not curves[b].any()
             and not self.layout.smooths[b].by
         ]
-        dropped = _eliminate(joint, lines, droppable, self.y - curves.sum(axis=0), dependence)
+        if not droppable:
+            return chosen
+        # A curve in something like time holds part of each slow line, so it is profiled out.
+        profiled = [b for b in smoothers if curves[b].any() and self._slowness[b] > _LIKE_TIME]
+        rest = self.y - np.delete(curves, profiled, axis=0).sum(axis=0)
+
+        def leave(column: Floats) -> Floats:
+            for b in profiled:
+                column = column - smoothers[b].smoother.apply(np.ascontiguousarray(column))
+            return column
+
+        if profiled:
+            joint = self._project(lines, leave)
+            rest = leave(rest)
+        dropped = _eliminate(joint, lines, droppable, rest, dependence)
         for b in droppable:
             chosen[b] = chosen[b]._replace(
                 rougher=None, degree=int(b not in dropped and lines[b].shape[1] > 0)
             )
-        return self._join(chosen)
+        return chosen
 
     def pilots(self, choice: Choice) -> list[Choice]:
         """See `Estimator`. Only smooths of slow regressors can hide dependence, so they widen."""
@@ -193,8 +223,14 @@ class TermsEstimator(Estimator):
             else space.rows.x[:, space.continuous]
         )
 
-    def _project(self, lines: list[Floats]) -> Projection:
+    def _project(
+        self, lines: list[Floats], leave: Callable[[Floats], Floats] | None = None
+    ) -> Projection:
         numbers = np.hstack([*lines, self.layout.design(self.rows.x)])
+        if leave is not None and numbers.size:
+            left = np.apply_along_axis(leave, 0, numbers)
+            # Of a column that a smoother reproduces, only rounding is left.
+            numbers = left * (left.std(axis=0) > 1e-7 * numbers.std(axis=0))
         kinds = (CONTINUOUS,) * numbers.shape[1] + (UNORDERED,) * len(self.layout.absorbed)
         return Projection(
             np.hstack([numbers, self.rows.x[:, self.layout.absorbed]]), kinds, self.rows.weights

@@ -12,6 +12,7 @@ from ..timeline import Timeline
 
 REPS = 499
 _LEVEL = 0.05
+_DECISIVE = 100  # draws without a lower one, after which the rest almost never change the verdict
 _ROUNDS = 3
 _SIMULATED_ROWS = 3000  # in all the draws of one round of correction
 
@@ -85,7 +86,9 @@ class ResidualProcess:
         if not self.statistic > -4 - 3 * math.sqrt(self._freedom):  # far beyond any draw
             return False
         lower = 0
-        for statistic in self._null_statistics(REPS, np.random.default_rng(0)):
+        for count, statistic in enumerate(self._null_statistics(REPS, np.random.default_rng(0))):
+            if count == _DECISIVE and not lower:
+                break
             lower += statistic <= self.statistic
             if 1 + lower > _LEVEL * (1 + REPS):
                 return True

@@ -331,3 +331,11 @@ def test_a_persistent_linear_term_is_corrected_at_a_long_horizon():
         found.append([linear.params["x"], linear.params["x"] - linear.corrections["x"]])
     corrected, plain = np.mean(found, axis=0)
     assert abs(corrected) < 0.6 * plain
+
+
+def test_a_line_is_not_lost_to_a_smooth_trend():
+    from statsmodels.datasets import macrodata
+
+    data = macrodata.load_pandas().data[1:]
+    results = npr.NPRegression.from_formula("infl ~ s(unemp) + s(trend())", data).fit()
+    assert results.get_margeff().summary_frame().loc["unemp", "slope"] < -0.5
