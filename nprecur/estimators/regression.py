@@ -25,6 +25,7 @@ from .terms_fit import Layout
 # judged leniently, so that a rough mean is not taken for noise; how much, more strictly.
 LENIENT = 3.6
 STRICT = 4.5
+_PLAIN = 2.0
 _FEWEST_ROWS = 16
 _LONGEST_BLOCK = 100
 _BEYOND_CHANCE = 4.5  # a score that refuses rows whose order is in doubt
@@ -148,7 +149,10 @@ class Regression:
         process = process.stationary(size)
         covariances = process.autocovariances(min(process.memory(0.002), size - 1))
         correlations = covariances[1:] / covariances[0]
-        block = int(np.flatnonzero(abs(correlations) > 0.02).max(initial=0)) + 2
+        # A faint echo is not worth leaving out all of a wandering regressor's neighbours.
+        faded = np.flatnonzero(np.append(abs(correlations), 0) <= 0.02)[0]
+        echo = np.flatnonzero(correlations > 0.2).max(initial=0) + 1
+        block = int(max(faded, echo)) + 1
         pairs = pairs_in_time(correlations, self.rows.timeline)
         return Dependence(min(block, max(size // 10, 1), _LONGEST_BLOCK), covariances[0], pairs)
 
@@ -266,11 +270,9 @@ class _Pilot(NamedTuple):
     process: Autoregression
 
     def score(self, variance: float, cost: float, charge: float, size: int) -> float:
-        return (
-            size * math.log(variance + 1e-300)
-            + cost
-            + charge * self.freedom * size / (size - self.freedom - 2)
-        )
+        # Only the degrees of freedom that follow time can pass dependent errors off as signal.
+        total = _PLAIN * self.freedom + (charge - _PLAIN) * self.slow_freedom
+        return size * math.log(variance + 1e-300) + cost + total * size / (size - self.freedom - 2)
 
 
 def _neighbourliness(fit: Fit) -> tuple[float, float]:

@@ -140,3 +140,10 @@ def test_cointegration_is_judged_on_one_period_errors_at_any_horizon():
         for horizon in (1, 36)
     )
     assert long.statistic == pytest.approx(short.statistic)
+
+
+def test_a_fine_curve_in_a_walk_is_not_given_up_to_autocorrelated_errors():
+    mean = npr.simulation.paper_design("nonlinear_coint").mean
+    design = npr.simulation.RegressionDesign(mean, rho=1.0, error_rho=0.5)
+    fits = (npr.NPRegression(*design.sample(500, seed).to_numpy().T).fit() for seed in range(40))
+    assert min(fit.df_model for fit in fits) > 10
