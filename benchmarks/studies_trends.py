@@ -22,7 +22,8 @@ def errors(scale=1.0, **process):
     return lambda rng, n: scale * arma(rng, n, **process)
 
 
-# The regressor, the mean, the errors and the rows. The constants were set on the first eight.
+# The regressor, the mean, the errors and the rows. The constants were set on the first eight, and
+# the rule for negative lags on the very last.
 DEPENDENT = {
     "drift; line; AR(0.7)": (drifting, np.positive, errors(ar=[0.7]), 200),
     "drift; bend; AR(0.9)": (drifting, lambda x: x + 0.001 * x * x, errors(ar=[0.9]), 200),

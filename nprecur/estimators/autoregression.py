@@ -15,6 +15,7 @@ SEASONS = (4, 5, 7, 12, 24, 52)
 _AVERAGES = (5, 22, 54)  # means over this many lags stand in for a long memory
 _MOST_ROWS = 20_000  # the latest this many settle a few coefficients well enough
 _MOST_PATTERNS = 8
+_SHORT = 5  # a negative coefficient at a longer lag is more often the smoother's doing
 
 
 class Autoregression(NamedTuple):
@@ -156,10 +157,13 @@ class Past:
         first_alone = dot(shocks, shocks) / size, cost
         while len(chosen) < min(_MOST_PATTERNS, size // 10 + 1):
             links = columns @ shocks
+            # A smoother takes out the slowest swings, which would pass for a negative long memory.
+            links[self.order :] = np.maximum(links[self.order :], 0)
             explained = links * (links / np.where(norms > floor, norms, np.inf))
             gains = -size * np.log1p(-np.minimum(explained / (dot(shocks, shocks) or 1), 1 - 1e-12))
             # Once errors are dependent, leaving a lag out does more harm than a needless one.
-            charges = 4 + surprise / 2 if chosen else math.log(size) + 1 + surprise
+            is_cheap = bool(chosen) & ((links > 0) | (np.arange(len(links)) < _SHORT))
+            charges = np.where(is_cheap, 4 + surprise / 2, math.log(size) + 1 + surprise)
             best = int((gains - charges).argmax())
             if gains[best] <= charges[best] or norms[best] <= floor[best]:
                 break
