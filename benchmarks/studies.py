@@ -115,12 +115,13 @@ def kt_interval(design, seed):
 
 
 def horizons():
-    """Coverage and width of 95% intervals in predictive systems; n = 600, 1,000 replications."""
+    """Coverage and width of 95% intervals in predictive systems; n = 600, 500 replications."""
 
     def row(horizon, truth, rho, correlation):
         design = PredictiveDesign(TRUTHS[truth], rho=rho, correlation=correlation, horizon=horizon)
-        found = monte_carlo(design, 600, measure=["coverage", "variance_coverage"]).coverage
-        kt_share, kt_width = in_parallel(partial(kt_interval, design), 200).T
+        found = monte_carlo(design, 600, 500, measure=["coverage", "variance_coverage"]).coverage
+        design.true_mean(np.zeros(1))  # It is tabulated once, and not by each worker's copy.
+        kt_share, kt_width = in_parallel(partial(kt_interval, design), 100).T
         default = percent(found.loc["default", "coverage"]), f"{found.loc['default', 'width']:.2f}"
         kt = percent(kt_share.mean()), f"{np.median(kt_width):.2f}"
         return (

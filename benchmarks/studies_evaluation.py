@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 import peers
-from harness import in_parallel, percent, table
+from harness import covers, in_parallel, percent, table
 from inputs import SURFACES, ar1, surface
 
 import nprecur as npr
@@ -114,24 +114,26 @@ def band_holds(design, seed):
     )
     grid = np.linspace(*np.quantile(model.exog, [0.1, 0.9]), 40)
     with warnings.catch_warnings(action="ignore", category=npr.ExtrapolationWarning):
-        lower, upper = model.fit().get_prediction(grid).conf_int(uniform=True).T
-    return ((lower <= design.true_mean(grid)) & (design.true_mean(grid) <= upper)).all()
+        band = model.fit().get_prediction(grid).conf_int(uniform=True)
+    return covers(band, design.true_mean(grid)).all()
 
 
 def simultaneous():
-    """Coverage of 95% bands over the central 80% of x; n = 600, 500 or 200 replications."""
+    """Coverage of 95% bands over the central 80% of x; n = 600, 300 or 200 replications."""
 
     def row(truth, rho, correlation):
         designs = [
             PredictiveDesign(truths[truth], rho=rho, correlation=correlation, horizon=h)
             for h in steps
         ]
+        for design in designs:  # The truth is tabulated once, and not by each worker's copy.
+            design.true_mean(np.zeros(1))
         return (
             truth,
             rho,
             correlation,
             *(
-                percent(in_parallel(partial(band_holds, d), 500 if d.horizon <= 12 else 200).mean())
+                percent(in_parallel(partial(band_holds, d), 300 if d.horizon <= 12 else 200).mean())
                 for d in designs
             ),
         )

@@ -44,6 +44,10 @@ class ErrorModel:
         """Return the variance of a fit at some points, or with None that of anything else."""
         return np.maximum(weights.variances(self.covariances).max(axis=0), 0)
 
+    def corrected(self, fit: Fit, for_slopes: bool) -> Fit:
+        """Return the fit that takes out the smoothing bias which such errors could hide."""
+        return fit.corrected(for_slopes)
+
     def of_squares(self, levels: Floats, relative: Floats) -> list[Covariance]:
         """Return covariances for squared residuals, which are `levels` times 1 + `relative`."""
         found: list[Covariance] = [Diagonal(levels * levels * relative.var())]
@@ -127,6 +131,9 @@ class Serial(ErrorModel):
     @cached_property
     def covariances(self) -> list[Covariance]:
         return [Stationary.of_process(self._timeline.numbers, self.scales, self.process.cautious)]
+
+    def corrected(self, fit: Fit, for_slopes: bool) -> Fit:
+        return fit.corrected(for_slopes, cautious=True)
 
     def null_draws(self, rows: Integers, residuals: Floats, null: Projection) -> Draws:
         # The fit's residuals show the dependence whether or not the null holds.

@@ -28,11 +28,16 @@ class Verdict(NamedTuple):
 
 
 @one_blas_thread()
-def kernel_test(errors: ErrorModel, linear: bool, reps: int, rng: np.random.Generator) -> Verdict:
-    """Test that the mean is constant or linear, pairing no rows within the left-out block."""
+def kernel_test(
+    errors: ErrorModel, linear: bool, biases: Floats, reps: int, rng: np.random.Generator
+) -> Verdict:
+    """Test that the mean is constant or linear, pairing no rows within the left-out block.
+
+    The draws hold the regressors fixed, so the `biases` of their slopes are first taken out of y.
+    """
     regression = errors.estimate.regression
     rows = regression.rows
-    y = regression.y
+    y = regression.y - rows.x @ biases if biases.any() else regression.y
     block = 0 if rows.timeline.is_panel else regression.block  # A panel's draws cover its pairs.
     order = rows.timeline.order
     drawn = order if len(y) <= _MOST_ROWS else _spread_out(rows, block)

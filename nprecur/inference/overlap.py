@@ -5,9 +5,10 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..estimators.autoregression import Autoregression
 from ..estimators.estimate import Estimate
-from ..estimators.fit import Covariance
+from ..estimators.fit import Covariance, Fit
 from ..estimators.least_squares import Projection
-from ..kinds import continuous_positions
+from ..estimators.local_fit import LocalFit
+from ..kinds import CONTINUOUS, continuous_positions
 from ..lazy import cached_property
 from ..sums.series import filter_columns
 from .covariances import NEGLIGIBLE, Channel, Loadings, Stationary
@@ -15,6 +16,7 @@ from .errors import Draws, ErrorModel, Serial, signs
 from .serial import ResidualProcess
 from .shocks import OnePeriod, estimate_shocks
 
+_GRID = 50
 _WHITE = Autoregression(np.empty(0), 1.0, np.empty((0, 0)))
 
 
@@ -86,7 +88,26 @@ class Overlap(Hodrick):
         continuous = continuous_positions(self.estimate.rows.kinds)
         # A regressor that is smoothed out must change nothing.
         active = [k for k in self.estimate.mean.active() if k in continuous]
-        return [self._loadings([]), self._loadings(active or continuous)]
+        found: list[Covariance] = [self._loadings([]), self._loadings(active or continuous)]
+        short = self._short.estimate.mean
+        if short.choice.adaptive and short.rows.kinds == (CONTINUOUS,) and short.freedom > 2.5:
+            found.append(self._loadings(continuous, self._local_slopes(short)))
+        return found
+
+    def _local_slopes(self, short: Fit) -> Floats:
+        """Return the one-period mean's slope in each period, since a bend can hide in a line's."""
+        x = short.rows.x
+        grid = np.linspace(x.min(), x.max(), _GRID)
+        slopes = np.gradient(short(grid[:, None], True), grid)
+        return np.nan_to_num(np.interp(self._series.predictors.T, grid, slopes))
+
+    def corrected(self, fit: Fit, for_slopes: bool) -> Fit:
+        # Few sums are separate, so one-period returns can show a bend that they cannot.
+        if isinstance(fit, LocalFit) and fit.choice.adaptive:
+            short = self._short.estimate.mean
+            if short.freedom > self.estimate.mean.freedom:
+                fit = LocalFit(fit.space, fit.y, short.choice)
+        return fit.corrected(for_slopes)
 
     def null_draws(self, rows: Integers, residuals: Floats, null: Projection) -> Draws:
         loadings = self._loadings(
@@ -95,14 +116,15 @@ class Overlap(Hodrick):
         size = loadings.shock_count(rows)
         return lambda rng, count: loadings.errors(signs(rng, size, count), rows)
 
-    def _loadings(self, predictors: list[int]) -> Loadings:
+    def _loadings(self, predictors: list[int], slopes: Floats | None = None) -> Loadings:
         """Return the errors of sums whose one-period mean is linear in some predictors."""
         series = self._series
         process = self._short.process.cautious if isinstance(self._short, Serial) else _WHITE
         shocks = estimate_shocks(series.select(predictors))
         returns = np.where(np.isnan(shocks.returns), self._deviations, shocks.returns)
         channels = [Channel(process.whiten(returns), self._sum, process.coefficients)]
-        for own, root, slope in zip(shocks.predictors.T, shocks.roots, shocks.slopes, strict=True):
+        slopes = shocks.slopes if slopes is None else slopes
+        for own, root, slope in zip(shocks.predictors.T, shocks.roots, slopes, strict=True):
             carried = (root ** np.arange(series.horizon - 1)).cumsum()[::-1]
             channels.append(Channel(slope * np.nan_to_num(own), np.append(0.0, carried)))
         memory = min(process.memory(NEGLIGIBLE), len(returns)) if len(process.coefficients) else 0

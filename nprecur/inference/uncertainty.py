@@ -11,7 +11,7 @@ from ..estimators.fit import Fit, Weights
 from ..estimators.variance import Factor
 from ..estimators.weights import Contrast, ExplicitWeights
 from ..lazy import cached_property
-from .errors import ErrorModel, Serial
+from .errors import ErrorModel
 
 Limits = tuple[Floats, Floats]
 
@@ -41,7 +41,7 @@ class Uncertainty:
     def fit(self, corrected: bool, for_slopes: bool = False, of: Fit | None = None) -> Fit:
         """Return the mean, or another fit, corrected for smoothing bias if asked."""
         fit = of or self.estimate.mean
-        return fit.corrected(for_slopes, isinstance(self.errors, Serial)) if corrected else fit
+        return self.errors.corrected(fit, for_slopes) if corrected else fit
 
     def mean(self, points: Floats, corrected: bool) -> Estimates:
         """Return the fit with its error."""

@@ -44,24 +44,29 @@ class Fitted:
         return self.errors if is_default else self.problem.default_errors(self.estimate)
 
     @cached_property
-    def uncertainty(self) -> Uncertainty:
-        """Standard errors and intervals."""
+    def shock_biases(self) -> Floats:
+        """What a predictor's shocks add to each slope."""
         frame = self.frame
         biases = np.zeros(len(frame.kinds))
-        predicts = (
-            (frame.horizon or min(frame.lags))
-            and not frame.own_lags
-            and not frame.data.axis.is_panel
-        )
-        if predicts and self.estimate.choice.adaptive and not self.estimate.choice.parts:
-            biases[frame.continuous] = slope_biases(
-                self.problem.one_period_series.select(frame.continuous)
-            )
-        if self.estimate.choice.change_from is not None:
+        predicts = frame.horizon or min(frame.lags)
+        if predicts and not frame.own_lags and not frame.data.axis.is_panel:
+            series = self.problem.one_period_series.select(frame.continuous)
+            biases[frame.continuous] = slope_biases(series)
+        return biases
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """Standard errors and intervals."""
+        continuous = self.frame.continuous
+        choice = self.estimate.choice
+        biases = np.zeros(len(self.frame.kinds))
+        if choice.change_from is not None:
             # Least squares finds mean reversion in any walk, and all of that counts as bias.
             walk = self.estimate.mean
             gaps = walk.corrected().fitted - walk.fitted
-            biases[frame.continuous] = LeastSquares(gaps, walk.rows.x[:, frame.continuous]).slopes
+            biases[continuous] = LeastSquares(gaps, walk.rows.x[:, continuous]).slopes
+        elif choice.adaptive and not choice.parts:
+            biases = self.shock_biases
         return Uncertainty(self.errors, biases)
 
     @cached_property

@@ -1,5 +1,6 @@
 """The methods of `NPResults` that test hypotheses."""
 
+import numpy as np
 import pandas as pd
 
 from ..arrays import Seed
@@ -199,7 +200,8 @@ class Hypotheses(FitAttributes):
         reps = whole_number(reps, "reps", 1)
         generator = read_rng(rng)
         frame = self._frame
-        verdict = kernel_test(self.core.default_errors, null == "linear", reps, generator)
+        biases = self.core.shock_biases if frame.horizon > 1 else np.zeros(1)
+        verdict = kernel_test(self.core.default_errors, null == "linear", biases, reps, generator)
         hypothesis = f"Null: the mean is {null}"
         if null == "linear" and set(frame.kinds) != {CONTINUOUS}:
             hypothesis += ", with a dummy for each level"

@@ -254,3 +254,14 @@ def test_many_levels_take_memory_in_step_with_the_rows():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30_000 * 1000 * 8 / 4
+
+
+@pytest.mark.slow
+def test_predictability_holds_its_size_at_a_long_horizon_with_correlated_shocks():
+    design = npr.simulation.PredictiveDesign(np.zeros_like, rho=1.0, correlation=-0.9)
+    rejected = 0
+    for seed in range(200):
+        y, x = design.sample(400, seed).to_numpy().T
+        results = npr.NPPredictiveRegression(y, x, horizon=40).fit()
+        rejected += results.test_predictability(99, seed).pvalue <= 0.05
+    assert rejected <= 22
