@@ -38,13 +38,14 @@ def kernelsmooth(y, x):
     return min((once() for _ in range(3)), key=lambda outcome: outcome[0])
 
 
-def in_r(job, *columns):
+def in_r(job, *columns, timeout=None):
     """Run one job of np_fit.R, and return its seconds and its numbers."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sample.csv")
         np.savetxt(path, np.column_stack(columns), delimiter=",")
         command = ["Rscript", Path(__file__).with_name("np_fit.R"), job, path]
-        took, *numbers = map(float, subprocess.check_output(command, text=True).split())
+        output = subprocess.check_output(command, text=True, timeout=timeout)
+    took, *numbers = map(float, output.split())
     return took, np.array(numbers)
 
 
@@ -67,7 +68,11 @@ def mgcv_rust(y, x):
 
 
 def npqreg(y, x, levels):
-    took, values = in_r("npqreg", y, x, np.resize(levels, len(y)))
+    """On a few samples it runs for many minutes. Those give NaN."""
+    try:
+        took, values = in_r("npqreg", y, x, np.resize(levels, len(y)), timeout=30)
+    except subprocess.TimeoutExpired:
+        return np.nan, np.full((len(y), len(levels)), np.nan)
     return took, values.reshape(len(levels), -1).T
 
 

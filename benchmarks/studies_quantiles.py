@@ -73,7 +73,7 @@ def squared_errors(name, rho, rival, seed):
 
 
 def quantile_errors():
-    """Squared error at five levels over each rival's; n = 500, 200 samples, or 6 for npqreg."""
+    """Squared error at five levels over each rival's; n = 500, 200 samples, or 4 for npqreg."""
     ratios = []
 
     def row(name, rho):
@@ -81,11 +81,8 @@ def quantile_errors():
             *in_parallel(partial(squared_errors, name, rho, peers.quantreg), 200).mean(axis=0)
         )
         if "R np" in peers.installed():
-            ratios.append(
-                np.divide(
-                    *in_parallel(partial(squared_errors, name, rho, peers.npqreg), 6).mean(axis=0)
-                )
-            )
+            errors = in_parallel(partial(squared_errors, name, rho, peers.npqreg), 4)
+            ratios.append(np.divide(*errors[~np.isnan(errors[:, 1])].mean(axis=0)))
         return name, rho, f"{linear:.2f}", f"{ratios[-1]:.2f}" if ratios else ""
 
     table(

@@ -174,7 +174,7 @@ def test_the_older_workbook_format(read, tmp_path):
     book = pytest.importorskip("xlwt").Workbook()
     sheet = book.add_sheet("Monthly")
     for (row, column), cell in np.ndenumerate(
-        np.vstack([TABLE.columns, TABLE.astype(object).fillna("NaN")])
+        np.vstack([TABLE.columns, np.where(TABLE.isna(), "NaN", TABLE.astype(object))])
     ):
         sheet.write(row, column, cell)
     book.save(tmp_path / "book.xls")

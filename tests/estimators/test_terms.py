@@ -127,7 +127,8 @@ def test_a_category_as_by_gives_a_curve_for_each_level():
         assert_close(results.fittedvalues[part.index], alone.fittedvalues)
         curve = results.get_effect("s(x, by=g)", 5).predicted_mean[level]
         assert_close(
-            curve[1:-1] + results.fittedvalues.mean(), alone.predict(curve.index[1:-1].to_numpy())
+            curve.iloc[1:-1] + results.fittedvalues.mean(),
+            alone.predict(curve.index[1:-1].to_numpy()),
         )
 
 
