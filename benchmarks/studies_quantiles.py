@@ -89,7 +89,8 @@ def quantile_errors():
         ("design", "rho", "over QuantReg's", "over npqreg's"),
         (row(*case) for case in product(DESIGNS, (0.5, 1.0))),
     )
-    print(f"\nGeometric mean over npqreg's: {geometric_mean(ratios or [np.nan]):.2f}")
+    finished = [ratio for ratio in ratios if ratio > 0] or [np.nan]
+    print(f"\nGeometric mean over npqreg's: {geometric_mean(finished):.2f}")
 
 
 def value_at_risk():
